@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(gpuvp VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "A SystemC virtual platform of a computer with a GPU")
+
+option(GPUVP_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(GPUVP_SOFTWARE "Build the firmware, runtime and compiler (needs the RISC-V toolchain)" ON)
+option(GPUVP_WERROR "Fail on warnings in the source, as CI does" OFF)
+option(GPUVP_SANITIZE "Build with ASan and UBSan" OFF)
+
+include(cmake/settings.cmake)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(models)
+add_subdirectory(platform)
+foreach(folder sw sc_main)
+  if(GPUVP_SOFTWARE AND EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+if(GPUVP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,26 @@
+# Language standards, warnings, and where the build puts things.
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_C_FLAGS_RELEASE "-O2")
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree has the shape of an installed one, so the command finds its parts the same way in both.
+set(GPUVP_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
+set(GPUVP_LIB_DIR ${PROJECT_BINARY_DIR}/lib/gpuvp)
+
+set(GPUVP_WARNINGS -Wall -Wextra -Wconversion)
+if(GPUVP_WERROR)
+  list(APPEND GPUVP_WARNINGS -Werror)
+endif()
+
+if(GPUVP_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()

@@ -1,0 +1,102 @@
+// What the GPU's blocks say to one another. Every request is answered exactly once, by sending the same struct
+// back; its sender owns it and may reuse it once the answer has come. Between two endpoints, requests arrive in
+// the order in which they were sent.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "models/atomics/ordered_access.h"
+#include "models/common/cycles.h"
+#include "models/gpu/launch.h"
+
+enum message_kind {
+  // To a line's L2 bank. These two only time an access: the sender has already touched the bytes.
+  MESSAGE_READ,
+  MESSAGE_WRITE,
+  // To a line's L2 bank, or to the hub if the line is the host's: perform `ordered`.
+  MESSAGE_PERFORM,
+  // To the GMMU: find the entry that maps the virtual `address`.
+  MESSAGE_TRANSLATE,
+  // Hub to GMMU, and GMMU to every SM: drop the translations of `address_space`. Answered once the accesses that
+  // used them have drained.
+  MESSAGE_INVALIDATE,
+  // Dispatcher to SM, over its control port. Answered when the block has ended and its accesses have drained.
+  MESSAGE_RUN_BLOCK,
+  // Dispatcher to SM: end the blocks of `launch_serial` now. They are answered as usual.
+  MESSAGE_ABORT,
+};
+
+enum cache_hint { CACHE_HINT_NONE };
+
+struct message {
+  struct message *next;          // for whichever queue holds it
+  uint64_t cycle;                // when it reaches the block that it is being handed to
+  uint64_t address;              // of a line, physical; virtual for a translation
+  uint16_t source, destination;  // endpoints; a reply swaps them
+  uint8_t kind;                  // enum message_kind
+  bool is_reply;
+  bool failed;            // in a reply: the host's bus refused the access
+  uint8_t hint;           // enum cache_hint
+  uint8_t sectors;        // mask of the sectors that it touches
+  uint8_t whole_sectors;  // those that a write covers entirely, which need no fetch
+  uint16_t program;
+  uint16_t address_space;
+  uint32_t tag;  // the sender's own
+  union {
+    struct {
+      struct ordered_access *access;
+      uint64_t lanes;
+    } ordered;
+    struct {
+      uint64_t page_table_root;
+      uint64_t entry;  // in the reply; 0 if the address is not mapped
+    } translation;
+    struct block_order *block;
+    uint64_t launch_serial;
+  };
+};
+
+// Where a model hands its messages over. A message may be handed over any time before its cycle.
+struct message_port {
+  void (*send)(void *context, struct message *message);
+  void *context;
+};
+
+static inline void message_send(const struct message_port *port, struct message *message, uint64_t cycle) {
+  message->cycle = cycle;
+  port->send(port->context, message);
+}
+
+static inline void message_reply(const struct message_port *port, struct message *message, uint64_t cycle) {
+  uint16_t requester = message->source;
+  message->source = message->destination;
+  message->destination = requester;
+  message->is_reply = true;
+  message_send(port, message, cycle);
+}
+
+// Messages in order of their cycles, and in order of arrival within a cycle. Quick when they mostly come in order.
+struct message_queue {
+  struct message *head, *tail;
+};
+
+static inline void message_queue_push(struct message_queue *queue, struct message *message) {
+  struct message **link = &queue->head;
+  if (queue->head && queue->tail->cycle <= message->cycle) link = &queue->tail->next;
+  while (*link && (*link)->cycle <= message->cycle) link = &(*link)->next;
+  message->next = *link;
+  *link = message;
+  if (!message->next) queue->tail = message;
+}
+
+static inline uint64_t message_queue_next_cycle(const struct message_queue *queue) {
+  return queue->head ? queue->head->cycle : NEVER;
+}
+
+static inline struct message *message_queue_pop(struct message_queue *queue) {
+  struct message *message = queue->head;
+  queue->head = message->next;
+  return message;
+}

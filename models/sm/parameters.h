@@ -1,0 +1,65 @@
+// An SM's parameters, and how many blocks they let it hold.
+#pragma once
+
+#include "models/common/parameter.h"
+#include "models/gpu/launch.h"
+#include "models/gpu/shape.h"
+
+#define SM_MAX_WARPS 128u
+#define SM_MAX_SCHEDULERS 8u
+
+const char *warp_scheduler_name(uint32_t index);
+const char *atomics_scheme_name(uint32_t index);
+
+// clang-format off
+#define SM_UNIT_PARAMETERS(X, unit, latency, lanes, what) \
+  X(CYCLES, unit##_latency_cycles, "gpu.sm." #unit ".latency_cycles", latency, RANGE(1, 10000), "Dependent latency of " what) \
+  X(COUNT, unit##_lanes, "gpu.sm." #unit ".lanes", lanes, RANGE(1, 512), "Lanes each cycle, over all schedulers, of " what)
+
+#define SM_PARAMETERS(X) \
+  X(COUNT, max_threads, "gpu.sm.max_threads", 2048, MULTIPLES(64, 64, 4096), "Threads that an SM holds") \
+  X(COUNT, max_blocks, "gpu.sm.max_blocks", 32, RANGE(1, 128), "Blocks that an SM holds") \
+  X(COUNT, max_block_threads, "gpu.sm.max_block_threads", 1024, RANGE(32, 4096), "Threads in the largest block") \
+  X(COUNT, registers, "gpu.sm.registers", 65536, RANGE(1024, 1048576), "32-bit registers in an SM") \
+  X(COUNT, schedulers, "gpu.sm.schedulers", 4, RANGE(1, SM_MAX_SCHEDULERS), \
+    "Warp schedulers, each issuing one instruction a cycle") \
+  X(CHOICE, scheduler, "gpu.sm.scheduler", 0, CHOICES(warp_scheduler_name), \
+    "Which ready warp issues: greedy-then-oldest or loose round-robin") \
+  SM_UNIT_PARAMETERS(X, integer, 4, 64, "integer arithmetic") \
+  SM_UNIT_PARAMETERS(X, integer_divide, 70, 4, "integer division") \
+  SM_UNIT_PARAMETERS(X, float32, 4, 64, "single-precision arithmetic") \
+  SM_UNIT_PARAMETERS(X, float64, 8, 32, "double-precision arithmetic") \
+  SM_UNIT_PARAMETERS(X, float64_divide, 112, 4, "double-precision division and square root") \
+  SM_UNIT_PARAMETERS(X, special, 21, 16, "single-precision division and square root") \
+  X(CYCLES, branch_cycles, "gpu.sm.branch_cycles", 5, RANGE(1, 1000), \
+    "From a branch or jump to the warp's next instruction") \
+  X(CYCLES, barrier_cycles, "gpu.sm.barrier_cycles", 20, RANGE(1, 1000), \
+    "From the last arrival at a barrier to the next instruction") \
+  X(CYCLES, argument_cycles, "gpu.sm.argument_cycles", 4, RANGE(1, 1000), "Latency of reading a kernel argument") \
+  X(BYTES, max_shared_bytes, "gpu.sm.shared.size", 96 * KIB, MULTIPLES(256, 0, 16 * MIB), \
+    "The most of the L1's store that may be shared memory") \
+  X(COUNT, shared_banks, "gpu.sm.shared.banks", 32, POWERS_OF_TWO(1, 64), "Shared-memory banks, of 4 bytes each") \
+  X(CYCLES, shared_latency_cycles, "gpu.sm.shared.latency_cycles", 23, RANGE(1, 1000), \
+    "Latency of a shared load with no conflict") \
+  X(BYTES, l1_bytes, "gpu.l1.size", 128 * KIB, MULTIPLES(KIB, KIB, 32 * MIB), \
+    "The store that the L1 and shared memory divide between them") \
+  X(COUNT, l1_ways, "gpu.l1.ways", 8, RANGE(1, 32), "Associativity of the L1") \
+  X(CYCLES, l1_latency_cycles, "gpu.l1.latency_cycles", 28, RANGE(1, 1000), "Latency of a load that hits in the L1") \
+  X(COUNT, l1_mshrs, "gpu.l1.mshrs", 256, RANGE(1, 4096), "Lines that an L1 can be fetching at once") \
+  X(COUNT, l1_writes, "gpu.l1.outstanding_writes", 256, RANGE(1, 4096), \
+    "Stores, atomics and volatile accesses that an L1 can have unanswered, in lines") \
+  X(COUNT, tlb_base_entries, "gpu.mmu.l1_tlb.base_entries", 64, RANGE(1, 4096), "4 KiB entries in an SM's TLB") \
+  X(COUNT, tlb_large_entries, "gpu.mmu.l1_tlb.large_entries", 16, RANGE(1, 4096), "2 MiB entries in an SM's TLB") \
+  X(CHOICE, atomics_scheme, "gpu.atomics.scheme", 0, CHOICES(atomics_scheme_name), "Where global atomics are ordered")
+// clang-format on
+DECLARE_PARAMETERS(sm, SM_PARAMETERS);
+
+// What a block takes of an SM, or what an SM has.
+struct sm_resources {
+  uint64_t blocks, warps, registers, shared_bytes;
+};
+
+struct sm_resources sm_capacity(const struct gpu_parameters *gpu, const struct sm_parameters *sm);
+struct sm_resources sm_block_needs(const struct gpu_parameters *gpu, const struct launch *launch);
+// How many blocks with these needs fit in what is free.
+uint64_t sm_blocks_that_fit(const struct sm_resources *free, const struct sm_resources *needs);

@@ -1,0 +1,6 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+
+add_library(gpuvp_platform STATIC ${sources})
+add_library(gpuvp::platform ALIAS gpuvp_platform)
+target_compile_options(gpuvp_platform PRIVATE ${GPUVP_WARNINGS})
+target_link_libraries(gpuvp_platform PUBLIC gpuvp_models PkgConfig::SystemC PRIVATE Boost::json)

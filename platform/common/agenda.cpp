@@ -1,0 +1,38 @@
+#include "platform/common/agenda.hpp"
+
+#include <algorithm>
+
+namespace gpuvp {
+
+Agenda::Client::Client(Agenda &agenda) : agenda_(agenda), rank_(agenda.clients_.size()) {
+  agenda.clients_.push_back(this);
+  agenda.wake_cycles_.push_back(NEVER);
+}
+
+Agenda::Agenda(const sc_core::sc_module_name &name, uint64_t hertz, uint64_t window_cycles)
+    : sc_module(name), clock_(hertz), window_cycles_(window_cycles) {
+  SC_METHOD(run_window);
+  sensitive << due_;
+  dont_initialize();
+}
+
+void Agenda::schedule(uint64_t cycle) {
+  next_cycle_ = later(cycle, horizon());
+  due_.notify(clock_.delay_until(next_cycle_));
+}
+
+void Agenda::run_window() {
+  const uint64_t start = next_cycle_;
+  limit_ = start + window_cycles_;
+  next_cycle_ = 0;
+  for (size_t rank = 0; rank < clients_.size(); rank++) {
+    if (wake_cycles_[rank] >= limit_) continue;
+    wake_cycles_[rank] = NEVER;
+    wake(rank, clients_[rank]->run(start, limit_));
+  }
+  next_cycle_ = NEVER;
+  const uint64_t earliest = *std::min_element(wake_cycles_.begin(), wake_cycles_.end());
+  if (earliest != NEVER) schedule(earliest);
+}
+
+}  // namespace gpuvp

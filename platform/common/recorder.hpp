@@ -1,0 +1,57 @@
+// Where modules leave what a user wants to know: counters, waveform signals, finished kernels and a guest's mistakes.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+extern "C" {
+#include "models/common/counter.h"
+#include "models/common/cycles.h"
+#include "models/trace/trace.h"
+}
+
+namespace gpuvp {
+
+using CounterValues = std::map<std::string, uint64_t>;
+
+// The counters of some modules, which must outlive it.
+class CounterSet {
+ public:
+  void add(const counter_table &table, const void *values) { instances_.push_back({&table, values}); }
+  void add(const CounterSet &other);
+  // Totals over all instances, of the counters that the mode models.
+  CounterValues totals(simulation_mode mode) const;
+
+ private:
+  struct Instance {
+    const counter_table *table;
+    const void *values;
+  };
+  std::vector<Instance> instances_;
+};
+
+struct KernelRecord {
+  std::string name;
+  std::array<uint32_t, 3> grid_size{}, block_size{};
+  uint32_t registers = 0, shared_bytes = 0;
+  uint64_t start_ns = 0, duration_ns = 0, cycles = 0;
+  bool completed = false;  // false if it faulted, or the run ended first
+  CounterValues counters;  // what the GPU's counters gained while it ran
+};
+
+struct Recorder {
+  CounterSet counters;
+  trace_sink *trace = nullptr;
+  std::function<void(const KernelRecord &)> on_kernel;
+  // One line, with no prefix or newline, on what a guest did wrong.
+  std::function<void(const std::string &)> on_guest_error;
+
+  // A module's signals go under its SystemC name.
+  trace_scope scope(const char *module_name, uint64_t hertz) const { return {trace, module_name, hertz}; }
+};
+
+}  // namespace gpuvp

@@ -1,0 +1,15 @@
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+extern "C" int sc_elab_and_sim(int argc, char *argv[]);
+
+extern "C" int sc_main(int argc, char *argv[]) {
+  testing::InitGoogleTest(&argc, argv);
+  return RUN_ALL_TESTS();
+}
+
+int main(int argc, char *argv[]) {
+  setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 1);
+  return sc_elab_and_sim(argc, argv);
+}
