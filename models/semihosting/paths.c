@@ -1,0 +1,78 @@
+#include "models/semihosting/paths.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+enum { MAX_LINKS = 40 };  // as in Linux
+
+// Moves the place into a directory.
+static int enter(struct place *place, int from, const char *name) {
+  int directory = openat(from, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  if (directory < 0) return -errno;
+  place_release(place);
+  place->directory = directory;
+  struct statfs system;
+  if (fstatfs(directory, &system) < 0) return -errno;
+  return system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC ? -EACCES : 0;
+}
+
+// If the place names a link, puts its target before `rest` in `path` and returns 1.
+static int expand_link(const struct place *place, const char *rest, char path[PATH_MAX]) {
+  char target[PATH_MAX];
+  ssize_t length = readlinkat(place->directory, place->name, target, sizeof target);
+  if (length <= 0) return 0;
+  size_t rest_bytes = strlen(rest) + 1;
+  if ((size_t)length + rest_bytes > PATH_MAX) return -ENAMETOOLONG;
+  memmove(path + length, rest, rest_bytes);
+  memcpy(path, target, (size_t)length);
+  return 1;
+}
+
+// Walks to the path's end and returns 0, or to its first link, which it expands, and returns 1.
+static int walk(struct place *place, char path[PATH_MAX], enum last_link last_link) {
+  for (const char *next = path + strspn(path, "/");;) {
+    size_t length = strcspn(next, "/");
+    if (length > NAME_MAX) return -ENAMETOOLONG;
+    snprintf(place->name, sizeof place->name, "%.*s", length ? (int)length : 1, length ? next : ".");
+    const char *rest = next + length;
+    next = rest + strspn(rest, "/");
+
+    bool last = !*next;
+    if (!last || last_link == LAST_LINK_FOLLOW || (last_link == LAST_LINK_INSPECT && *rest)) {
+      int expanded = expand_link(place, rest, path);
+      if (expanded) return expanded;
+    }
+    if (last) {
+      if (*rest) memcpy(place->name + length, "/", 2);
+      return 0;
+    }
+    int error = enter(place, place->directory, place->name);
+    if (error) return error;
+  }
+}
+
+int place_find(struct place *place, int start, const char *path, enum last_link last_link) {
+  char remaining[PATH_MAX];
+  if (!*path) return -ENOENT;
+  if (snprintf(remaining, sizeof remaining, "%s", path) >= PATH_MAX) return -ENAMETOOLONG;
+
+  place->directory = -1;
+  for (int links = 0;; links++) {
+    int result = links > MAX_LINKS ? -ELOOP : enter(place, start, *remaining == '/' ? "/" : ".");
+    if (!result) result = walk(place, remaining, last_link);
+    if (result < 0) place_release(place);
+    if (result <= 0) return result;
+    start = place->directory;
+  }
+}
+
+void place_release(struct place *place) {
+  if (place->directory >= 0) close(place->directory);
+  place->directory = -1;
+}

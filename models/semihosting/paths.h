@@ -1,0 +1,24 @@
+// The one place where a guest's path meets the host's file system.
+//
+// A path is walked a component at a time, and symbolic links are followed here, so every directory on the way is seen.
+// Those of /proc and /sys are refused: they would show the simulator's own memory and descriptors.
+#pragma once
+
+#include <limits.h>
+
+// What to do when the last component is a symbolic link.
+enum last_link {
+  LAST_LINK_FOLLOW,
+  LAST_LINK_INSPECT,  // keep the link, unless a slash follows it, as lstat does
+  LAST_LINK_KEEP,     // as unlink and rename do
+};
+
+// A name within a directory, for an *at() call that follows no link. The name need not exist.
+struct place {
+  int directory;
+  char name[NAME_MAX + 2];  // ends with a slash if the path did
+};
+
+// `start` is a host descriptor or AT_FDCWD. Returns 0, after which the caller releases the place, or a negated errno.
+int place_find(struct place *place, int start, const char *path, enum last_link last_link);
+void place_release(struct place *place);
