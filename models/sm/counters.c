@@ -1,0 +1,7 @@
+#include "models/sm/counters.h"
+
+DEFINE_COUNTER_TABLE(sm, SM_COUNTERS);
+DEFINE_COUNTER_TABLE(sm_stall, SM_STALL_COUNTERS);
+
+#define STALL_NAME(X, NAME, name, help) #name,
+const char *const warp_state_names[] = {"idle", "issuing", WARP_STALLS(STALL_NAME, ) NULL};
