@@ -1,0 +1,14 @@
+#include "models/isa/float.h"
+
+#include "models/isa/float_operations.h"
+
+uint64_t isa_float_compute(enum isa_opcode opcode, uint64_t a, uint64_t b, uint64_t c, enum isa_rounding rounding,
+                           unsigned *flags) {
+  const struct float_environment environment = {rounding, flags};
+#define CASE(name, expression) \
+  case OP_##name: return expression;
+  switch (opcode) {
+    ISA_FLOAT_OPERATIONS(CASE)
+  default: return 0;
+  }
+}
