@@ -1,0 +1,30 @@
+// Exact division of 32-bit numbers by one that is fixed at start-up, for the price of a multiplication.
+#pragma once
+
+#include <stdint.h>
+
+struct divisor {
+  uint64_t reciprocal;
+  uint32_t value;
+};
+
+static inline struct divisor divisor_of(uint32_t value) {
+  struct divisor divisor = {UINT64_MAX / value, value};
+  return divisor;
+}
+
+static inline uint32_t quotient(uint32_t number, const struct divisor *divisor) {
+  return (uint32_t)((__uint128_t)divisor->reciprocal * ((uint64_t)number + 1) >> 64);
+}
+
+static inline uint32_t modulo(uint32_t number, const struct divisor *divisor) {
+  return number - quotient(number, divisor) * divisor->value;
+}
+
+// Which of `divisor` places a number goes to. Each aligned run of that many numbers covers every place once, rotated
+// by a hash of the run, so that a stride does not camp on a few of them.
+static inline uint32_t scatter(uint32_t number, const struct divisor *divisor) {
+  uint32_t run = quotient(number, divisor), places = divisor->value;
+  uint32_t place = number - run * places + (uint32_t)((uint64_t)(run * 0x9e3779b1u) * places >> 32);
+  return place < places ? place : place - places;
+}

@@ -1,0 +1,40 @@
+// Everything between the SMs and the GPU's memory: rings, L2 banks, DRAM channels and the GMMU, joined together.
+// It is not a module, so its modules become children of the one under construction: gpu.rings, gpu.l2_bank3,
+// gpu.dram_crossbar, gpu.dram0, gpu.gmmu. Build it after every other client of the agenda, since the rings run last.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <tlm>
+
+#include "platform/common/gpu_context.hpp"
+#include "platform/common/message_socket.hpp"
+
+namespace gpuvp {
+
+// Binds a channel's socket to a user's own DRAM model, a base-protocol target.
+using DramBinder = std::function<void(uint32_t channel, tlm::tlm_initiator_socket<> &socket)>;
+
+class MemorySystem {
+ public:
+  // Adds its counters to the context's recorder. Throws Error for a shape that cannot be built.
+  explicit MemorySystem(const GpuContext &context, const DramBinder &own_dram = nullptr);
+  MemorySystem(const MemorySystem &) = delete;
+  MemorySystem &operator=(const MemorySystem &) = delete;
+  ~MemorySystem();
+
+  // In `at`, the agenda's window may be no longer than this.
+  static uint64_t least_latency_cycles(const Configuration &configuration);
+
+  // Each must be bound. A sender fills in `source` and `destination`, and its messages' cycles may come in any order.
+  // A receiver should only queue the message and ask to be woken: in `lt` it is called from within the sender.
+  MessageTarget &sm_socket(uint32_t sm);
+  MessageTarget &hub_socket();
+
+ private:
+  struct Modules;
+  std::unique_ptr<Modules> modules_;
+};
+
+}  // namespace gpuvp
