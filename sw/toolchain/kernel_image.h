@@ -14,7 +14,7 @@
 #define KERNEL_IMAGE_MAGIC 0x4d494b47  // "GKIM"
 #define KERNEL_IMAGE_VERSION 1
 
-#define KERNEL_IMAGE_ADDRESS 0x2000000000
+#define KERNEL_IMAGE_ADDRESS 0x1000000000  // GPUVP_IMAGE_START
 #define KERNEL_IMAGE_MAX_BYTES 0x7ff00000  // code reaches its data relative to the PC
 
 // In order of address. Each starts on a 4 KiB boundary, and may be empty.

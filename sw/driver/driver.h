@@ -1,0 +1,74 @@
+// The GPU's driver, as the system that hosts it sees it: the services it needs, and its entry points.
+//
+// The driver is the C files of this folder. They are freestanding (they need memcpy and memset), use no floating
+// point and have no globals, so they build into the firmware and into a native program alike.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "models/registers/driver_options.h"
+
+#define GPUVP_HOST_PAGE_BYTES UINT64_C(4096)
+#define GPUVP_NO_DEADLINE UINT64_MAX
+
+// Each service gets `system` back as its first argument. `process` is what gpuvp_driver_open was given.
+// The driver holds the lock whenever it calls any service but `lock`.
+struct gpuvp_services {
+  void *system;
+
+  // Offsets are those of models/registers/gpu.h. A write must not overtake earlier stores to DMA memory, nor may
+  // later loads from DMA memory overtake a read.
+  uint32_t (*read_register)(void *system, uint32_t offset);
+  void (*write_register)(void *system, uint32_t offset, uint32_t value);
+
+  // The driver's own memory, zeroed; NULL if there is none. Most requests are for under 100 bytes.
+  void *(*allocate)(void *system, size_t bytes);
+  void (*release)(void *system, void *memory, size_t bytes);
+
+  // Whole pages that the GPU can reach, zeroed and contiguous on the bus; NULL if there are none.
+  void *(*allocate_dma)(void *system, size_t bytes, uint64_t *bus_address);
+  void (*release_dma)(void *system, void *memory, size_t bytes);
+
+  // Pins the start of a range of the process's memory, faulting it in if need be. Returns how many of the bytes lie
+  // contiguous from *bus_address: those in the first page at least, or 0 if that page is not mapped, or not
+  // writable when it must be. Pins are counted for each page, and a pinned page stays even if the process unmaps it.
+  uint64_t (*pin)(void *system, void *process, uint64_t address, uint64_t bytes, bool writable, uint64_t *bus_address);
+  // Takes one pin from each page that the range touches. The range need not be that of one call of `pin`.
+  void (*unpin)(void *system, uint64_t bus_address, uint64_t bytes);
+
+  // False if the process's range is bad.
+  bool (*copy_from_process)(void *system, void *process, void *destination, uint64_t source, size_t bytes);
+  bool (*copy_to_process)(void *system, void *process, uint64_t destination, const void *source, size_t bytes);
+
+  // One lock and one condition. gpuvp_driver_interrupt takes the lock too, so its holder must not be interrupted.
+  void (*lock)(void *system);
+  void (*unlock)(void *system);
+  // Gives up the lock and sleeps, as one step, until `wake_all` or the deadline; then takes the lock again.
+  // It may return early.
+  void (*wait)(void *system, uint64_t deadline_ns);
+  void (*wake_all)(void *system);
+  uint64_t (*time_ns)(void *system);
+};
+
+struct gpuvp_driver;
+struct gpuvp_context;  // a process's address space on the GPU, with its memory and its work
+
+// Finds the GPU and enables its interrupt. Never sleeps. Returns NULL if there is no GPU that this driver knows, or
+// no memory. Call it at the first open, so that other programs never touch the GPU. Both structs are copied.
+struct gpuvp_driver *gpuvp_driver_start(const struct gpuvp_services *services, const struct driver_options *options);
+// Every context must have been closed.
+void gpuvp_driver_stop(struct gpuvp_driver *driver);
+
+// Call while the GPU's interrupt line is high. Never sleeps.
+void gpuvp_driver_interrupt(struct gpuvp_driver *driver);
+
+// For each open of GPUVP_DEVICE_PATH. Returns NULL if every queue is taken or memory is short (EBUSY).
+struct gpuvp_context *gpuvp_driver_open(struct gpuvp_driver *driver, void *process);
+// Ends the context's work and frees all that it holds. May sleep. No ioctl on it may be under way.
+void gpuvp_driver_close(struct gpuvp_context *context);
+
+// Serves a request of sw/driver/ioctl.h; `argument` is an address in the process. May sleep.
+// Returns an enum gpuvp_status, which is the system call's result as it stands.
+int gpuvp_driver_ioctl(struct gpuvp_context *context, uint32_t request, uint64_t argument);

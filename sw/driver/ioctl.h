@@ -1,0 +1,168 @@
+// The interface between a program and the driver: ioctl(open(GPUVP_DEVICE_PATH, O_RDWR), request, &argument).
+// Each open is a context of its own. An ioctl returns an enum gpuvp_status.
+//
+// Compiled programs must keep working with every later driver, so this file only grows: by new requests, statuses
+// and flags, and by new fields at the end of a struct, where zero means what was meant before. A request's number
+// holds the size of its struct as the program knew it. The driver takes missing fields as zero, and answers
+// GPUVP_UNSUPPORTED to a request, a flag or a field other than zero that it does not know.
+#pragma once
+
+#include <stdint.h>
+
+#include "sw/driver/address_map.h"
+
+#define GPUVP_DEVICE_PATH "/dev/gpuvp"
+#define GPUVP_INTERFACE_VERSION 1  // goes up with each addition
+
+// Linux's _IOWR('G', number, type).
+#define GPUVP_REQUEST_BASE 0xc0004700u
+#define GPUVP_REQUEST(number, type) (GPUVP_REQUEST_BASE | (uint32_t)sizeof(type) << 16 | (number))
+#define GPUVP_REQUEST_NUMBER(request) ((request) & 0xffu)
+#define GPUVP_REQUEST_BYTES(request) ((request) >> 16 & 0x3fffu)
+
+enum gpuvp_status {
+  GPUVP_OK = 0,
+  GPUVP_UNSUPPORTED = 1,
+  GPUVP_INVALID_VALUE = 2,
+  GPUVP_OUT_OF_MEMORY = 3,
+  GPUVP_INVALID_CONFIGURATION = 4,  // a grid or a block of a size that the GPU does not take
+  GPUVP_OUT_OF_RESOURCES = 5,       // a block needs more registers than an SM has
+  GPUVP_NOT_READY = 6,
+
+  // Faults. The first one drops the context's remaining work, and is from then on the answer to its requests.
+  GPUVP_FIRST_FAULT = 64,
+  GPUVP_FAULT_ILLEGAL_ADDRESS = GPUVP_FIRST_FAULT,
+  GPUVP_FAULT_MISALIGNED_ADDRESS = 65,
+  GPUVP_FAULT_ILLEGAL_INSTRUCTION = 66,
+  GPUVP_FAULT_ILLEGAL_PC = 67,
+  GPUVP_FAULT_STACK_OVERFLOW = 68,
+  GPUVP_FAULT_TRAP = 69,
+  GPUVP_FAULT_DEVICE = 70,  // the GPU refused a command, or the bus a DMA
+};
+
+// Works after a fault too. Every field is a result.
+struct gpuvp_device_request {
+  uint32_t interface_version;
+  uint32_t sms;
+  uint64_t memory_bytes;
+  uint64_t l2_bytes;
+  uint32_t warp_size;
+  uint32_t clock_khz;
+  uint32_t memory_clock_khz;
+  uint32_t memory_bus_bits;
+  uint32_t sm_max_threads;
+  uint32_t sm_max_blocks;
+  uint32_t sm_registers;
+  uint32_t sm_shared_bytes;
+  uint32_t block_max_threads;
+  uint32_t copy_engines;
+  uint32_t max_block_size[3];
+  uint32_t max_grid_size[3];
+};
+#define GPUVP_DESCRIBE_DEVICE GPUVP_REQUEST(0, struct gpuvp_device_request)
+
+struct gpuvp_memory_request {
+  uint64_t free_bytes;  // result
+};
+#define GPUVP_DESCRIBE_MEMORY GPUVP_REQUEST(1, struct gpuvp_memory_request)
+
+#define GPUVP_ALLOCATION_ALIGNMENT 512
+
+struct gpuvp_allocate_request {
+  uint64_t bytes;
+  uint64_t address;  // result
+};
+#define GPUVP_ALLOCATE GPUVP_REQUEST(2, struct gpuvp_allocate_request)
+
+// Waits for the context's work first.
+struct gpuvp_free_request {
+  uint64_t address;
+};
+#define GPUVP_FREE GPUVP_REQUEST(3, struct gpuvp_free_request)
+
+// Pins whole pages of the process's memory, and maps them for the GPU at the same addresses.
+struct gpuvp_register_request {
+  uint64_t address;
+  uint64_t bytes;
+};
+#define GPUVP_REGISTER_HOST GPUVP_REQUEST(4, struct gpuvp_register_request)
+
+// Waits for the context's work first.
+struct gpuvp_unregister_request {
+  uint64_t address;
+  uint64_t bytes;  // result
+};
+#define GPUVP_UNREGISTER_HOST GPUVP_REQUEST(5, struct gpuvp_unregister_request)
+
+// Loads device code and variables between GPUVP_IMAGE_START and GPUVP_IMAGE_END, for the life of the context.
+struct gpuvp_load_request {
+  uint64_t address;
+  uint64_t memory_bytes;  // those past source_bytes are zero
+  uint64_t source;
+  uint64_t source_bytes;
+};
+#define GPUVP_LOAD_IMAGE GPUVP_REQUEST(6, struct gpuvp_load_request)
+
+// The requests below put work on a queue, where it runs in order. A context has one queue, numbered 0.
+// They return without waiting for the work, unless they say otherwise or the queue is full.
+
+#define GPUVP_COPY_WAIT 0x1u         // return only when the copy is done
+#define GPUVP_COPY_AFTER_FAULT 0x2u  // copy even if the context has faulted, to rescue what a kernel printed
+
+// The addresses tell which memory is meant. A side in GPU memory must lie within one allocation.
+// A copy from or to host memory that is not registered always waits.
+struct gpuvp_copy_request {
+  uint32_t queue;
+  uint32_t flags;
+  uint64_t destination;
+  uint64_t source;
+  uint64_t bytes;
+};
+#define GPUVP_COPY GPUVP_REQUEST(7, struct gpuvp_copy_request)
+
+// Fills GPU memory or registered host memory. Byte N of the range gets byte N % 4 of the pattern.
+struct gpuvp_fill_request {
+  uint32_t queue;
+  uint32_t pattern;
+  uint64_t destination;
+  uint64_t bytes;
+};
+#define GPUVP_FILL GPUVP_REQUEST(8, struct gpuvp_fill_request)
+
+// The sizes mean what they do in struct gpu_launch_command.
+struct gpuvp_launch_request {
+  uint32_t queue;
+  uint32_t flags;  // none yet
+  uint64_t entry;
+  uint32_t grid_size[3];
+  uint32_t block_size[3];
+  uint32_t registers;
+  uint32_t shared_bytes;
+  uint32_t stack_bytes;
+  uint32_t thread_local_bytes;
+  uint64_t arguments;
+  uint64_t name;
+  uint32_t argument_bytes;
+  uint32_t name_bytes;
+};
+#define GPUVP_LAUNCH GPUVP_REQUEST(9, struct gpuvp_launch_request)
+
+// Has the GPU write its time in nanoseconds, 64 bits and aligned, to registered host memory.
+struct gpuvp_timestamp_request {
+  uint32_t queue;
+  uint32_t flags;  // none yet
+  uint64_t address;
+  uint64_t fence;  // result: passed once the time is there
+};
+#define GPUVP_TIMESTAMP GPUVP_REQUEST(10, struct gpuvp_timestamp_request)
+
+#define GPUVP_WAIT_QUERY 0x1u  // answer GPUVP_NOT_READY rather than sleep
+#define GPUVP_FENCE_ALL_WORK UINT64_MAX
+
+// Sleeps until the queue has passed a fence.
+struct gpuvp_wait_request {
+  uint32_t queue;
+  uint32_t flags;
+  uint64_t fence;
+};
+#define GPUVP_WAIT GPUVP_REQUEST(11, struct gpuvp_wait_request)

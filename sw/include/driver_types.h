@@ -1,0 +1,211 @@
+// The types of CUDA's runtime interface, with CUDA's names and numbers. Usable from C and C++.
+//
+// Objects that users have compiled hold these layouts, so a struct gains a field only in place of reserved room.
+#pragma once
+
+// NVIDIA's helper_cuda.h looks for this.
+#define __DRIVER_TYPES_H__
+
+#include <stddef.h>
+
+// X(name, number, what cudaGetErrorString says)
+#define GPUVP_CUDA_ERRORS(X)                                                                                  \
+  X(cudaSuccess, 0, "no error")                                                                               \
+  X(cudaErrorInvalidValue, 1, "invalid argument")                                                             \
+  X(cudaErrorMemoryAllocation, 2, "out of memory")                                                            \
+  X(cudaErrorInitializationError, 3, "initialization error")                                                  \
+  X(cudaErrorCudartUnloading, 4, "driver shutting down")                                                      \
+  X(cudaErrorInvalidConfiguration, 9, "invalid configuration argument")                                       \
+  X(cudaErrorInvalidPitchValue, 12, "invalid pitch argument")                                                 \
+  X(cudaErrorInvalidSymbol, 13, "invalid device symbol")                                                      \
+  X(cudaErrorInvalidHostPointer, 16, "invalid host pointer")                                                  \
+  X(cudaErrorInvalidDevicePointer, 17, "invalid device pointer")                                              \
+  X(cudaErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy")                                 \
+  X(cudaErrorInsufficientDriver, 35, "CUDA driver version is insufficient for CUDA runtime version")          \
+  X(cudaErrorDevicesUnavailable, 46, "CUDA-capable device(s) is/are busy or unavailable")                     \
+  X(cudaErrorMissingConfiguration, 52, "__global__ function call is not configured")                          \
+  X(cudaErrorInvalidDeviceFunction, 98, "invalid device function")                                            \
+  X(cudaErrorNoDevice, 100, "no CUDA-capable device is detected")                                             \
+  X(cudaErrorInvalidDevice, 101, "invalid device ordinal")                                                    \
+  X(cudaErrorInvalidKernelImage, 200, "device kernel image is invalid")                                       \
+  X(cudaErrorNoKernelImageForDevice, 209, "no kernel image is available for execution on the device")         \
+  X(cudaErrorUnsupportedLimit, 215, "limit is not supported on this architecture")                            \
+  X(cudaErrorInvalidResourceHandle, 400, "invalid resource handle")                                           \
+  X(cudaErrorSymbolNotFound, 500, "named symbol not found")                                                   \
+  X(cudaErrorNotReady, 600, "device not ready")                                                               \
+  X(cudaErrorIllegalAddress, 700, "an illegal memory access was encountered")                                 \
+  X(cudaErrorLaunchOutOfResources, 701, "too many resources requested for launch")                            \
+  X(cudaErrorLaunchTimeout, 702, "the launch timed out and was terminated")                                   \
+  X(cudaErrorSetOnActiveProcess, 708, "cannot set while device is active in this process")                    \
+  X(cudaErrorAssert, 710, "device-side assert triggered")                                                     \
+  X(cudaErrorHostMemoryAlreadyRegistered, 712, "part or all of the requested memory range is already mapped") \
+  X(cudaErrorHostMemoryNotRegistered, 713, "pointer does not correspond to a registered memory region")       \
+  X(cudaErrorHardwareStackError, 714, "hardware stack error")                                                 \
+  X(cudaErrorIllegalInstruction, 715, "an illegal instruction was encountered")                               \
+  X(cudaErrorMisalignedAddress, 716, "misaligned address")                                                    \
+  X(cudaErrorInvalidAddressSpace, 717, "operation not supported on global/shared address space")              \
+  X(cudaErrorInvalidPc, 718, "invalid program counter")                                                       \
+  X(cudaErrorLaunchFailure, 719, "unspecified launch failure")                                                \
+  X(cudaErrorNotPermitted, 800, "operation not permitted")                                                    \
+  X(cudaErrorNotSupported, 801, "operation not supported")                                                    \
+  X(cudaErrorUnknown, 999, "unknown error")
+
+#define GPUVP_CUDA_ERROR_VALUE(name, number, text) name = (number),
+enum cudaError { GPUVP_CUDA_ERRORS(GPUVP_CUDA_ERROR_VALUE) };
+#undef GPUVP_CUDA_ERROR_VALUE
+typedef enum cudaError cudaError_t;
+
+enum cudaMemcpyKind {
+  cudaMemcpyHostToHost = 0,
+  cudaMemcpyHostToDevice = 1,
+  cudaMemcpyDeviceToHost = 2,
+  cudaMemcpyDeviceToDevice = 3,
+  cudaMemcpyDefault = 4,
+};
+
+typedef struct CUstream_st *cudaStream_t;
+typedef struct CUevent_st *cudaEvent_t;
+
+#define cudaStreamLegacy ((cudaStream_t)0x1)
+#define cudaStreamPerThread ((cudaStream_t)0x2)
+
+#define cudaStreamDefault 0x0
+#define cudaStreamNonBlocking 0x1
+
+#define cudaEventDefault 0x0
+#define cudaEventBlockingSync 0x1
+#define cudaEventDisableTiming 0x2
+
+#define cudaHostAllocDefault 0x0
+#define cudaHostAllocPortable 0x1
+#define cudaHostAllocMapped 0x2
+#define cudaHostAllocWriteCombined 0x4
+
+#define cudaDeviceScheduleAuto 0x0
+#define cudaDeviceScheduleSpin 0x1
+#define cudaDeviceScheduleYield 0x2
+#define cudaDeviceScheduleBlockingSync 0x4
+#define cudaDeviceBlockingSync 0x4
+#define cudaDeviceMapHost 0x8
+#define cudaDeviceLmemResizeToMax 0x10
+
+enum cudaLimit {
+  cudaLimitStackSize = 0,
+  cudaLimitPrintfFifoSize = 1,
+  cudaLimitMallocHeapSize = 2,
+};
+
+enum cudaComputeMode {
+  cudaComputeModeDefault = 0,
+  cudaComputeModeExclusive = 1,
+  cudaComputeModeProhibited = 2,
+  cudaComputeModeExclusiveProcess = 3,
+};
+
+struct cudaDeviceProp {
+  char name[256];
+  size_t totalGlobalMem;
+  size_t sharedMemPerBlock;
+  size_t sharedMemPerBlockOptin;
+  size_t sharedMemPerMultiprocessor;
+  size_t totalConstMem;
+  size_t memPitch;
+  size_t textureAlignment;
+  int major;
+  int minor;
+  int multiProcessorCount;
+  int warpSize;
+  int regsPerBlock;
+  int regsPerMultiprocessor;
+  int maxThreadsPerBlock;
+  int maxThreadsPerMultiProcessor;
+  int maxBlocksPerMultiProcessor;
+  int maxThreadsDim[3];
+  int maxGridSize[3];
+  int clockRate;        // kHz
+  int memoryClockRate;  // kHz
+  int memoryBusWidth;   // bits
+  int l2CacheSize;
+  int asyncEngineCount;
+  int deviceOverlap;
+  int concurrentKernels;
+  int kernelExecTimeoutEnabled;
+  int integrated;
+  int canMapHostMemory;
+  int unifiedAddressing;
+  int managedMemory;
+  int concurrentManagedAccess;
+  int cooperativeLaunch;
+  int computeMode;
+  int ECCEnabled;
+  int tccDriver;
+  int isMultiGpuBoard;
+  int pciBusID;
+  int pciDeviceID;
+  int pciDomainID;
+  int reserved[156];
+};
+
+enum cudaDeviceAttr {
+  cudaDevAttrMaxThreadsPerBlock = 1,
+  cudaDevAttrMaxBlockDimX = 2,
+  cudaDevAttrMaxBlockDimY = 3,
+  cudaDevAttrMaxBlockDimZ = 4,
+  cudaDevAttrMaxGridDimX = 5,
+  cudaDevAttrMaxGridDimY = 6,
+  cudaDevAttrMaxGridDimZ = 7,
+  cudaDevAttrMaxSharedMemoryPerBlock = 8,
+  cudaDevAttrTotalConstantMemory = 9,
+  cudaDevAttrWarpSize = 10,
+  cudaDevAttrMaxPitch = 11,
+  cudaDevAttrMaxRegistersPerBlock = 12,
+  cudaDevAttrClockRate = 13,
+  cudaDevAttrTextureAlignment = 14,
+  cudaDevAttrGpuOverlap = 15,
+  cudaDevAttrMultiProcessorCount = 16,
+  cudaDevAttrKernelExecTimeout = 17,
+  cudaDevAttrIntegrated = 18,
+  cudaDevAttrCanMapHostMemory = 19,
+  cudaDevAttrComputeMode = 20,
+  cudaDevAttrConcurrentKernels = 31,
+  cudaDevAttrEccEnabled = 32,
+  cudaDevAttrPciBusId = 33,
+  cudaDevAttrPciDeviceId = 34,
+  cudaDevAttrTccDriver = 35,
+  cudaDevAttrMemoryClockRate = 36,
+  cudaDevAttrGlobalMemoryBusWidth = 37,
+  cudaDevAttrL2CacheSize = 38,
+  cudaDevAttrMaxThreadsPerMultiProcessor = 39,
+  cudaDevAttrAsyncEngineCount = 40,
+  cudaDevAttrUnifiedAddressing = 41,
+  cudaDevAttrPciDomainId = 50,
+  cudaDevAttrComputeCapabilityMajor = 75,
+  cudaDevAttrComputeCapabilityMinor = 76,
+  cudaDevAttrMaxSharedMemoryPerMultiprocessor = 81,
+  cudaDevAttrMaxRegistersPerMultiprocessor = 82,
+  cudaDevAttrManagedMemory = 83,
+  cudaDevAttrIsMultiGpuBoard = 84,
+  cudaDevAttrConcurrentManagedAccess = 89,
+  cudaDevAttrCooperativeLaunch = 95,
+  cudaDevAttrMaxSharedMemoryPerBlockOptin = 97,
+  cudaDevAttrMaxBlocksPerMultiprocessor = 106,
+};
+
+struct cudaFuncAttributes {
+  size_t sharedSizeBytes;
+  size_t constSizeBytes;
+  size_t localSizeBytes;
+  int maxThreadsPerBlock;
+  int numRegs;
+  int ptxVersion;
+  int binaryVersion;
+  int cacheModeCA;
+  int maxDynamicSharedSizeBytes;
+  int preferredShmemCarveout;
+  int reserved[19];
+};
+
+enum cudaFuncAttribute {
+  cudaFuncAttributeMaxDynamicSharedMemorySize = 8,
+  cudaFuncAttributePreferredSharedMemoryCarveout = 9,
+};
