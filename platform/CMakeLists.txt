@@ -1,6 +1,8 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+include(${PROJECT_SOURCE_DIR}/cmake/machines.cmake)
 
 add_library(gpuvp_platform STATIC ${sources})
 add_library(gpuvp::platform ALIAS gpuvp_platform)
+target_include_directories(gpuvp_platform PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(gpuvp_platform PRIVATE ${GPUVP_WARNINGS})
 target_link_libraries(gpuvp_platform PUBLIC gpuvp_models PkgConfig::SystemC PRIVATE Boost::json)

@@ -1,8 +1,15 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_library(gpuvp_test_main STATIC support/main.cpp)
-target_link_libraries(gpuvp_test_main PUBLIC GTest::gtest PkgConfig::SystemC)
+add_library(gpuvp_test_main STATIC support/main.cpp support/files.cpp support/process.cpp support/stats.cpp)
+target_link_libraries(gpuvp_test_main PUBLIC GTest::gtest PkgConfig::SystemC Boost::json)
+target_include_directories(gpuvp_test_main PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(gpuvp_test_main PUBLIC GPUVP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                  GPUVP_BUILD_DIR="${PROJECT_BINARY_DIR}")
+# Tests spend their time in the libraries, so optimising them would only slow the build.
+target_compile_options(gpuvp_test_main PUBLIC -O0)
+target_precompile_headers(gpuvp_test_main PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/precompiled.hpp>")
+set_target_properties(gpuvp_test_main PROPERTIES UNITY_BUILD ON)
 
 # gpuvp_test(<name> LABEL unit|system SOURCES ... [LIBRARIES ...] [DEPENDS ...]) builds <name>_test.
 # CTest runs each test in a process of its own, since SystemC elaborates only once.
@@ -14,10 +21,7 @@ function(gpuvp_test name)
   endif()
   add_executable(${name}_test ${arg_SOURCES})
   target_link_libraries(${name}_test PRIVATE gpuvp_test_main gpuvp_models ${arg_LIBRARIES})
-  # Tests spend their time in the libraries, so optimising them would only slow the build.
-  target_compile_options(${name}_test PRIVATE -O0)
-  target_compile_definitions(${name}_test PRIVATE GPUVP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                                                  GPUVP_BUILD_DIR="${PROJECT_BINARY_DIR}")
+  target_precompile_headers(${name}_test REUSE_FROM gpuvp_test_main)
   if(arg_DEPENDS)
     add_dependencies(${name}_test ${arg_DEPENDS})
   endif()

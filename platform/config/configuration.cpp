@@ -1,14 +1,89 @@
 #include "platform/config/configuration.hpp"
 
+#include <algorithm>
+#include <vector>
+
+#include "platform/common/error.hpp"
+#include "platform/config/keys.hpp"
+#include "platform/config/machine_file.hpp"
+#include "platform/config/text.hpp"
+
+extern "C" {
+#include "models/common/catalog.h"
+}
+
 namespace gpuvp {
 
-void Configuration::set(const std::string &key, const std::string &value) { values_[key] = std::stoull(value); }
+Configuration Configuration::load(const std::string &name_or_file) {
+  Configuration configuration;
+  for (const Setting &setting : read_machine(name_or_file)) {
+    try {
+      configuration.set(setting.key, setting.value);
+    } catch (const Error &error) {
+      throw Error(setting.place + ": " + error.what());
+    }
+  }
+  return configuration;
+}
+
+void Configuration::set(const std::string &key, const std::string &value) {
+  const parameter &row = find_parameter(trim(key));
+  const uint64_t parsed = parse_value(row, value);
+  values_[row.key] = parsed;
+}
+
+void Configuration::validate() const {
+  for (const parameter_table *const *table = parameter_catalog; *table; table++) {
+    if (!(*table)->check) continue;
+    std::vector<uint64_t> parameters((*table)->struct_bytes / sizeof(uint64_t) + 1);
+    fill(**table, parameters.data());
+    if (const char *problem = (*table)->check(parameters.data())) throw Error(problem);
+  }
+}
+
+std::string Configuration::to_json(const std::string &margin) const {
+  std::string json = "{";
+  std::vector<std::string> open_groups;
+  const auto new_line = [&] { json += "\n" + margin + std::string(2 * open_groups.size() + 2, ' '); };
+  const auto start_member = [&](const std::string &name) {
+    if (json.back() != '{') json += ',';
+    new_line();
+    json += '"' + name + "\": ";
+  };
+  const auto close_groups_down_to = [&](size_t depth) {
+    while (open_groups.size() > depth) {
+      open_groups.pop_back();
+      new_line();
+      json += '}';
+    }
+  };
+
+  for (const parameter *row : all_parameters()) {
+    const std::vector<std::string> path = split(row->key, '.');
+    const auto shared_end = std::mismatch(open_groups.begin(), open_groups.end(), path.begin(), path.end() - 1).first;
+    close_groups_down_to(static_cast<size_t>(shared_end - open_groups.begin()));
+    while (open_groups.size() + 1 < path.size()) {
+      start_member(path[open_groups.size()]);
+      json += '{';
+      open_groups.push_back(path[open_groups.size()]);
+    }
+    start_member(path.back());
+    const std::string value = format_value(*row, value_of(*row));
+    const bool bare = row->unit == PARAMETER_FLAG || row->unit == PARAMETER_COUNT || row->unit == PARAMETER_CYCLES;
+    json += bare ? value : '"' + value + '"';
+  }
+  close_groups_down_to(0);
+  return json + "\n" + margin + "}";
+}
+
+uint64_t Configuration::value_of(const parameter &row) const {
+  const auto found = values_.find(row.key);
+  return found == values_.end() ? row.default_value : found->second;
+}
 
 void Configuration::fill(const parameter_table &table, void *parameters) const {
   for (size_t index = 0; index < table.count; index++) {
-    const parameter &row = table.rows[index];
-    const auto found = values_.find(row.key);
-    parameter_store(&row, parameters, found == values_.end() ? row.default_value : found->second);
+    parameter_store(&table.rows[index], parameters, value_of(table.rows[index]));
   }
 }
 

@@ -1,4 +1,4 @@
-// A machine: a value for every parameter in the catalog.
+// A machine: a value for every parameter in the catalog. One that was never set has its default, the V100's.
 #pragma once
 
 #include <cstdint>
@@ -16,8 +16,14 @@ class Configuration {
  public:
   simulation_mode mode = MODE_AT;
 
+  // A built-in machine, such as "small", or a JSON file. Throws Error.
+  static Configuration load(const std::string &name_or_file);
+
   // Sets a key from text, as `--set KEY=VALUE` does. Throws Error.
   void set(const std::string &key, const std::string &value);
+
+  // Checks the rules between parameters, which hold only once all are set. Throws Error.
+  void validate() const;
 
   // A block's parameters: get<dram_parameters>(dram_parameter_table).
   template <class Parameters>
@@ -27,7 +33,11 @@ class Configuration {
     return parameters;
   }
 
+  // Every parameter, as nested JSON that `load` reads. Lines after the first start with `margin`.
+  std::string to_json(const std::string &margin = "") const;
+
  private:
+  uint64_t value_of(const parameter &row) const;
   void fill(const parameter_table &table, void *parameters) const;
 
   std::map<std::string, uint64_t> values_;  // those that were set

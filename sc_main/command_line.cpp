@@ -1,0 +1,85 @@
+#include "sc_main/command_line.hpp"
+
+#include <algorithm>
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <cstdio>
+#include <utility>
+
+#include "platform/common/error.hpp"
+#include "platform/config/text.hpp"
+
+namespace gpuvp {
+namespace {
+
+namespace po = boost::program_options;
+
+std::vector<po::option> parse_options(const std::vector<Option> &options, const Arguments &words) {
+  po::options_description description;
+  std::vector<std::string> names;
+  for (const Option &option : options) {
+    description.add_options()(option.name, new po::untyped_value(option.value_name == nullptr));
+    names.push_back(std::string("--") + option.name);
+  }
+  // Abbreviations would break scripts whenever an option was added.
+  const int style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
+  try {
+    return po::command_line_parser(words).options(description).style(style).run().options;
+  } catch (const po::unknown_option &error) {
+    const std::string name = split(error.get_option_name(), '=').front();
+    throw Error("there is no option " + name + "; the nearest is " + nearest(name, names));
+  } catch (const po::error &error) {
+    throw Error(error.what());
+  }
+}
+
+}  // namespace
+
+CommandLine::CommandLine(Syntax syntax, const Arguments &arguments) : syntax_(std::move(syntax)) {
+  syntax_.options.push_back({"help", nullptr, "print this"});
+  const auto separator = std::find(arguments.begin(), arguments.end(), "--");
+  if (separator != arguments.end()) passed_on_.assign(separator + 1, arguments.end());
+  Arguments own(arguments.begin(), separator);
+  std::replace(own.begin(), own.end(), std::string("-h"), std::string("--help"));
+
+  for (const po::option &option : parse_options(syntax_.options, own)) {
+    const std::string value = option.value.empty() ? "" : option.value.front();
+    if (option.string_key.empty()) {
+      operands_.push_back(value);
+    } else if (value.rfind("--", 0) == 0 && option.original_tokens.size() > 1) {
+      throw Error("--" + option.string_key + " needs a value before " + value);
+    } else {
+      values_[option.string_key].push_back(value);
+    }
+  }
+}
+
+std::vector<std::string> CommandLine::values(const std::string &option) const {
+  return has(option) ? values_.at(option) : std::vector<std::string>();
+}
+
+std::optional<std::string> CommandLine::value(const std::string &option) const {
+  return has(option) ? std::optional(values_.at(option).back()) : std::nullopt;
+}
+
+void CommandLine::print_help() const {
+  std::printf("Usage: %s\n\n%s\n\n", syntax_.usage, syntax_.purpose);
+  for (const Option &option : syntax_.options) {
+    const std::string form = std::string(option.name) + ' ' + (option.value_name ? option.value_name : "");
+    std::printf("  --%-19s%s\n", form.c_str(), option.help);
+  }
+  std::printf("\nExamples:\n%s", syntax_.examples);
+}
+
+Configuration chosen_machine(const CommandLine &line) {
+  Configuration machine = Configuration::load(line.value("config").value_or("v100"));
+  for (const std::string &assignment : line.values("set")) {
+    const size_t equals = assignment.find('=');
+    if (equals == std::string::npos) throw Error("--set takes KEY=VALUE, such as gpu.sms=4, not '" + assignment + "'");
+    machine.set(assignment.substr(0, equals), assignment.substr(equals + 1));
+  }
+  machine.validate();
+  return machine;
+}
+
+}  // namespace gpuvp

@@ -1,0 +1,80 @@
+// The `gpuvp` command: picks the subcommand, and turns its errors into a message and a status.
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+
+#include "platform/common/error.hpp"
+#include "platform/config/text.hpp"
+#include "sc_main/commands.hpp"
+
+extern "C" int sc_elab_and_sim(int argc, char *argv[]);
+
+namespace gpuvp {
+namespace {
+
+struct Subcommand {
+  const char *name;
+  int (*function)(const Arguments &);
+  const char *purpose;
+};
+
+constexpr Subcommand SUBCOMMANDS[] = {
+    {"cc", cc_command, "compile CUDA, C and C++ for the simulated machine"},
+    {"config", config_command, "print a machine's parameters"},
+};
+
+void print_usage(FILE *stream) {
+  std::fputs("gpuvp simulates a computer with a GPU.\n\nUsage: gpuvp COMMAND [OPTIONS]\n\n", stream);
+  for (const Subcommand &command : SUBCOMMANDS) std::fprintf(stream, "  %-8s%s\n", command.name, command.purpose);
+  std::fputs("\n`gpuvp COMMAND --help` lists a command's options.\n\nExample:\n  gpuvp run matmul.cu -- 208\n", stream);
+}
+
+int dispatch(const Arguments &words) {
+  if (words.empty()) {
+    print_usage(stderr);
+    return STATUS_ERROR;
+  }
+  if (words[0] == "help" && words.size() > 1) return dispatch({words[1], "--help"});
+  if (words[0] == "help" || words[0] == "--help" || words[0] == "-h") {
+    print_usage(stdout);
+    return 0;
+  }
+  if (words[0] == "--version") {
+    std::puts("gpuvp " GPUVP_VERSION);
+    return 0;
+  }
+  std::vector<std::string> names;
+  for (const Subcommand &command : SUBCOMMANDS) {
+    if (words[0] == command.name) return command.function({words.begin() + 1, words.end()});
+    names.emplace_back(command.name);
+  }
+  throw Error("there is no command '" + words[0] + "'; give " + list_alternatives(names));
+}
+
+}  // namespace
+
+std::string library_path(const std::string &name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "gpuvp" / name;
+}
+
+}  // namespace gpuvp
+
+extern "C" int sc_main(int argc, char *argv[]) {
+  try {
+    const int status = gpuvp::dispatch({argv + 1, argv + argc});
+    if (std::fflush(stdout) != 0 || std::ferror(stdout)) {
+      throw gpuvp::Error(std::string("cannot write to standard output: ") + std::strerror(errno));
+    }
+    return status;
+  } catch (const std::exception &error) {
+    std::fprintf(stderr, "gpuvp: %s\n", error.what());
+    return gpuvp::STATUS_ERROR;
+  }
+}
+
+int main(int argc, char *argv[]) {
+  setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 1);
+  return sc_elab_and_sim(argc, argv);
+}
