@@ -1,0 +1,29 @@
+// CUDA's qualifiers. Outside a .cu file they mean nothing, so that C and C++ can share headers with it.
+#pragma once
+
+#ifdef __CUDACC__
+
+// Device code has one address space, so marks that the device linker can read stand beside clang's own attributes.
+// A declaration loses its annotation, but keeps its visibility.
+#define __host__ __attribute__((host))
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global, annotate("gpuvp.kernel")))
+#define __constant__ __attribute__((constant, annotate("gpuvp.constant")))
+#define __shared__ __attribute__((shared, annotate("gpuvp.shared"), visibility("protected")))
+
+#else
+
+#define __host__
+#define __device__
+#define __global__
+#define __constant__
+#define __shared__
+
+#endif
+
+#define __forceinline__ __inline__ __attribute__((always_inline))
+#define __align__(bytes) __attribute__((aligned(bytes)))
+// Any block of up to 1,024 threads has registers enough, so there is nothing to bound.
+#define __launch_bounds__(...)
+#define CUDARTAPI
+#define CUDART_CB

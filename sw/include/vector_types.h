@@ -1,0 +1,41 @@
+// CUDA's short vectors, with its sizes and alignments, and dim3. Usable from C and C++.
+#pragma once
+
+#include "host_defines.h"
+
+// X(name, element)
+#define GPUVP_VECTOR_ELEMENTS(X)   \
+  X(char, signed char)             \
+  X(uchar, unsigned char)          \
+  X(short, short)                  \
+  X(ushort, unsigned short)        \
+  X(int, int)                      \
+  X(uint, unsigned int)            \
+  X(long, long)                    \
+  X(ulong, unsigned long)          \
+  X(longlong, long long)           \
+  X(ulonglong, unsigned long long) \
+  X(float, float)                  \
+  X(double, double)
+
+#define GPUVP_VECTOR_TYPES(name, element)                                                                  \
+  typedef struct name##1 { element x; }                                                                    \
+  name##1;                                                                                                 \
+  typedef struct __align__(2 * sizeof(element)) name##2 { element x, y; }                                  \
+  name##2;                                                                                                 \
+  typedef struct name##3 { element x, y, z; }                                                              \
+  name##3;                                                                                                 \
+  typedef struct __align__(sizeof(element) < 4 ? 4 * sizeof(element) : 16) name##4 { element x, y, z, w; } \
+  name##4;
+GPUVP_VECTOR_ELEMENTS(GPUVP_VECTOR_TYPES)
+#undef GPUVP_VECTOR_TYPES
+
+typedef struct dim3 {
+  unsigned int x, y, z;
+#ifdef __cplusplus
+  __host__ __device__ constexpr dim3(unsigned int width = 1, unsigned int height = 1, unsigned int depth = 1)
+      : x(width), y(height), z(depth) {}
+  __host__ __device__ constexpr dim3(uint3 sizes) : x(sizes.x), y(sizes.y), z(sizes.z) {}
+  __host__ __device__ constexpr operator uint3() const { return uint3{x, y, z}; }
+#endif
+} dim3;
