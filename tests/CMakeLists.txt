@@ -1,7 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_library(gpuvp_test_main STATIC support/main.cpp support/files.cpp support/process.cpp support/stats.cpp)
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(gpuvp_test_main STATIC ${support})
 target_link_libraries(gpuvp_test_main PUBLIC GTest::gtest PkgConfig::SystemC Boost::json)
 target_include_directories(gpuvp_test_main PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(gpuvp_test_main PUBLIC GPUVP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

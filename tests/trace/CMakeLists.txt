@@ -1,0 +1,1 @@
+gpuvp_test(trace LABEL unit SOURCES vcd_test.cpp)

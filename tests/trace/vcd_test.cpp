@@ -1,0 +1,171 @@
+// The VCD writer alone, against a plain model of what a waveform should show, and against GTKWave's converters.
+#include <gtest/gtest.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <random>
+
+#include "tests/support/files.hpp"
+#include "tests/support/process.hpp"
+#include "tests/support/waveform.hpp"
+
+extern "C" {
+#include "models/common/cycles.h"
+#include "models/trace/vcd.h"
+}
+
+namespace gpuvp::test {
+namespace {
+
+constexpr const char *STATE_NAMES[] = {"idle", "at work", nullptr};
+
+class Writer {
+ public:
+  explicit Writer(std::vector<const char *> filters = {}, uint64_t from = 0, uint64_t to = NEVER)
+      : filters_(std::move(filters)), file_(open_memstream(&bytes_, &size_)) {
+    const auto ask_time = [](void *context) { return *static_cast<uint64_t *>(context); };
+    const vcd_options options{file_, filters_.data(), filters_.size(), from, to, ask_time, &now};
+    vcd_ = vcd_create(&options);
+  }
+  Writer(const Writer &) = delete;
+  Writer &operator=(const Writer &) = delete;
+  ~Writer() {
+    vcd_destroy(vcd_);
+    std::fclose(file_);
+    std::free(bytes_);
+  }
+
+  trace_signal declare(const std::string &name, unsigned bits, const char *const *value_names = nullptr) {
+    return vcd_sink(vcd_)->declare(vcd_sink(vcd_), name.c_str(), bits, value_names);
+  }
+  void record(trace_signal signal, uint64_t time, uint64_t value) {
+    vcd_sink(vcd_)->record(vcd_sink(vcd_), signal, time, value);
+  }
+  std::string written() {
+    std::fflush(file_);
+    return {bytes_, size_};
+  }
+  std::string finish(uint64_t end) {
+    now = end;
+    vcd_finish(vcd_);
+    return written();
+  }
+
+  uint64_t now = 0;
+
+ private:
+  std::vector<const char *> filters_;
+  char *bytes_ = nullptr;
+  size_t size_ = 0;
+  FILE *file_;
+  vcd *vcd_;
+};
+
+std::string small_waveform() {
+  Writer writer;
+  const trace_signal pc = writer.declare("gpu.sm10.pc", 8), irq = writer.declare("gpu.irq", 1);
+  const trace_signal state = writer.declare("gpu.sm2.state", 2, STATE_NAMES);
+  writer.record(pc, 30, 0x105);
+  writer.record(state, 40, 3);
+  writer.record(state, 10, 1);
+  writer.record(irq, 20, 1);
+  writer.record(irq, 20, 0);
+  writer.record(irq, 30, 1);
+  writer.record(irq, 51, 0);
+  return writer.finish(50);
+}
+
+TEST(Vcd, WritesScopesInOrderAndOnlyRealChanges) {
+  EXPECT_EQ(small_waveform(), R"($version gpuvp $end
+$timescale 1ps $end
+$scope module gpu $end
+$var wire 1 & irq $end
+$scope module sm2 $end
+$var string 1 ' state $end
+$upscope $end
+$scope module sm10 $end
+$var wire 8 % pc $end
+$upscope $end
+$upscope $end
+$enddefinitions $end
+#0
+$dumpvars
+b0 %
+0&
+sidle '
+$end
+#10
+sat_work '
+#30
+b101 %
+1&
+#40
+s3 '
+#50
+)");
+}
+
+TEST(Vcd, SurvivesGtkwavesConverters) {
+  const ScratchFolder folder;
+  const Outcome converted = run_program({"vcd2fst", folder.write("a.vcd", small_waveform()), folder.path("a.fst")});
+  ASSERT_EQ(converted.status, 0) << converted;
+  const Outcome back = run_program({"fst2vcd", folder.path("a.fst")});
+  EXPECT_EQ(parse_waveform(back.out).signals, parse_waveform(small_waveform()).signals);
+}
+
+TEST(Vcd, FiltersChooseByNameOrScope) {
+  Writer writer({"gpu.sm1", "*.irq"});
+  EXPECT_NE(writer.declare("gpu.sm1.warp0.pc", 8), 0u);
+  EXPECT_EQ(writer.declare("gpu.sm10.warp0.pc", 8), 0u);
+  EXPECT_NE(writer.declare("host.core0.irq", 1), 0u);
+  EXPECT_EQ(writer.declare("host.core0.irqs", 1), 0u);
+  EXPECT_EQ(parse_waveform(writer.finish(1)).signals.size(), 2u);
+}
+
+TEST(Vcd, WritesAsTimePassesAndNeverTurnsBack) {
+  Writer writer;
+  const trace_signal count = writer.declare("a.count", 32), late = writer.declare("a.late", 1);
+  for (writer.now = 0; writer.now < 20000; writer.now++) writer.record(count, writer.now + 5, writer.now);
+  EXPECT_GT(parse_waveform(writer.written()).end_picoseconds, 10000u);
+  writer.record(late, 1, 1);
+  EXPECT_EQ(parse_waveform(writer.finish(20000)).signals.at("a.late").rbegin()->second, "1");
+}
+
+// What a window should show of a signal whose every record is known.
+Changes expected_changes(const std::map<uint64_t, uint64_t> &records, uint64_t from, uint64_t to) {
+  Changes changes{{from, std::to_string(std::prev(records.upper_bound(from))->second)}};
+  for (const auto &[time, value] : records) {
+    if (time > from && time <= to && std::to_string(value) != changes.rbegin()->second)
+      changes[time] = std::to_string(value);
+  }
+  return changes;
+}
+
+TEST(Vcd, MergesRandomRecordsInAnyWindow) {
+  const struct {
+    uint64_t lead, from, to;
+  } cases[] = {{1, 0, NEVER}, {300, 0, NEVER}, {40000, 0, NEVER}, {300, 15000, 30000}, {UINT64_C(1) << 45, 9, NEVER}};
+  for (const auto &[lead, from, to] : cases) {
+    std::mt19937_64 random(lead);
+    Writer writer({}, from, to);
+    std::vector<std::map<uint64_t, uint64_t>> records(100, {{0, 0}});
+    for (size_t index = 0; index < records.size(); index++) writer.declare("s" + std::to_string(index) + ".value", 64);
+    for (int round = 0; round < 20000; round++) {
+      writer.now += random() % 5;
+      const uint64_t index = random() % records.size(), time = writer.now + random() % lead;
+      records[index][time] = round % 7 ? random() % 3 : random();
+      writer.record(static_cast<trace_signal>(index + 1), time, records[index][time]);
+    }
+    const uint64_t end = writer.now + lead / 2;
+    const Waveform waveform = parse_waveform(writer.finish(end));
+    EXPECT_EQ(waveform.start_picoseconds, from);
+    EXPECT_EQ(waveform.end_picoseconds, earlier(end, to));
+    for (size_t index = 0; index < records.size(); index++) {
+      ASSERT_EQ(waveform.signals.at("s" + std::to_string(index) + ".value"),
+                expected_changes(records[index], from, earlier(end, to)));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gpuvp::test
