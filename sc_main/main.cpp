@@ -21,6 +21,7 @@ struct Subcommand {
 };
 
 constexpr Subcommand SUBCOMMANDS[] = {
+    {"run", run_command, "run a program on the simulated machine"},
     {"cc", cc_command, "compile CUDA, C and C++ for the simulated machine"},
     {"config", config_command, "print a machine's parameters"},
 };

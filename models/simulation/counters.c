@@ -1,0 +1,3 @@
+#include "models/simulation/counters.h"
+
+DEFINE_COUNTER_TABLE(simulation, SIMULATION_COUNTERS);

@@ -1,0 +1,25 @@
+// Figures and names, as a person reads them and as JSON holds them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace gpuvp {
+
+// To three digits: "17.1 us", "338 KiB", "1.10 M".
+std::string format_duration(double nanoseconds);
+std::string format_bytes(uint64_t bytes);
+std::string format_count(uint64_t count);
+std::string format_number(double value);
+std::string format_percent(uint64_t part, uint64_t whole);
+
+// "1 launch", "8 launches".
+std::string count_of(uint64_t count, const char *singular, const char *plural);
+
+// With control characters replaced, so that a guest's text cannot steer a terminal.
+std::string printable(std::string text);
+
+// In quotes. Bytes that are not UTF-8 become U+FFFD.
+std::string json_string(const std::string &text);
+
+}  // namespace gpuvp

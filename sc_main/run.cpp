@@ -1,0 +1,181 @@
+// `gpuvp run`: builds the machine, runs a program on it, and reports.
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <optional>
+
+#include "platform/board/board.hpp"
+#include "platform/common/error.hpp"
+#include "sc_main/commands.hpp"
+#include "sc_main/format.hpp"
+#include "sc_main/progress.hpp"
+#include "sc_main/run_request.hpp"
+#include "sc_main/simulation.hpp"
+#include "sc_main/stats_file.hpp"
+#include "sc_main/summary.hpp"
+#include "sc_main/waveform_file.hpp"
+
+extern "C" {
+#include "models/simulation/counters.h"
+#include "sw/toolchain/compiler.h"
+}
+
+namespace gpuvp {
+namespace {
+
+constexpr uint64_t MOST_GUEST_ERRORS = 20;
+constexpr int STATUS_SIGNAL_BASE = 128;
+
+// Compiles the programs that are source files, into a folder that goes away with it.
+class CompiledSoftware {
+ public:
+  CompiledSoftware() = default;
+  CompiledSoftware(const CompiledSoftware &) = delete;
+  CompiledSoftware &operator=(const CompiledSoftware &) = delete;
+  ~CompiledSoftware() {
+    std::error_code ignored;
+    if (!folder_.empty()) std::filesystem::remove_all(folder_, ignored);
+  }
+
+  Software compile(Software software) {
+    for (size_t index = 0; index < software.programs.size(); index++) {
+      std::string &path = software.programs[index].path;
+      if (!compiler_is_source(path.c_str())) continue;
+      const std::string elf = folder() + '/' + std::to_string(index);
+      if (compiler_build_program(path.c_str(), elf.c_str()) != 0) throw Error(path + " did not compile");
+      path = elf;
+    }
+    return software;
+  }
+
+ private:
+  const std::string &folder() {
+    if (!folder_.empty()) return folder_;
+    std::string name = std::filesystem::temp_directory_path() / "gpuvp-XXXXXX";
+    if (!mkdtemp(name.data())) throw Error("cannot make the folder " + name + ": " + std::strerror(errno));
+    return folder_ = name;
+  }
+
+  std::string folder_;
+};
+
+struct Verdict {
+  const char *name;  // in the stats file
+  const char *cause;
+  int status;
+};
+
+class Run {
+ public:
+  explicit Run(const RunRequest &request) : request_(request), summary_(request.machine) {
+    if (request.stats_path) files_.push_back(&stats_.emplace(*request.stats_path).file());
+    if (request.waveform) files_.push_back(&waveform_.emplace(*request.waveform).file());
+
+    recorder_.counters.add(simulation_counter_table, &counters_);
+    recorder_.trace = waveform_ ? waveform_->sink() : nullptr;
+    recorder_.on_guest_error = [this](const std::string &line) { report_guest_error(line); };
+    recorder_.on_kernel = [this](const KernelRecord &kernel) {
+      summary_.add(kernel);
+      if (stats_) stats_->add(kernel);
+    };
+    CompiledSoftware compiled;
+    board_.emplace(request.machine, recorder_, compiled.compile(request.software));
+    if (waveform_) waveform_->check_filters();
+    if (stats_) stats_->begin(request.machine, request.software.programs);
+  }
+
+  int execute() {
+    const Verdict verdict = judge(simulate_with_progress());
+    if (verdict.cause) report_where_all_stand(verdict.cause);
+    board_->gpu().close_records();
+    const CounterValues totals = current_totals();
+    std::fputs(summary_.text(totals).c_str(), stderr);
+
+    if (stats_) stats_->end(verdict.name, verdict.status, totals);
+    if (waveform_) waveform_->end();
+    flush_files();
+    for (OutputFile *file : files_) file->commit();
+    // A reader that has gone is the guest's own concern, as it would be for a native program.
+    if (const int error = board_->stdout_error(); error != 0 && error != EPIPE) {
+      throw Error(std::string("cannot write the program's standard output: ") + std::strerror(error));
+    }
+    return verdict.status;
+  }
+
+ private:
+  Ending simulate_with_progress() {
+    Progress progress;
+    return simulate(*board_, request_.max_picoseconds, [&] {
+      flush_files();  // so that a full disk does not wait for the end
+      if (progress.is_wanted()) progress.show(summary_.progress_text(current_totals()));
+    });
+  }
+
+  Verdict judge(Ending ending) const {
+    switch (ending) {
+    case Ending::deadlock: return {"deadlock", "deadlock: nothing is left that could happen", STATUS_LIMIT};
+    case Ending::max_time: return {"max_time", "reached --max-time", STATUS_LIMIT};
+    case Ending::interrupt: return {"interrupt", "interrupted", STATUS_SIGNAL_BASE + stop_signal()};
+    default: return {"exit", nullptr, *board_->exit_status()};
+    }
+  }
+
+  void report_where_all_stand(const char *cause) {
+    const double nanoseconds = static_cast<double>(simulated_picoseconds()) / NANOSECONDS;
+    std::string text = std::string("gpuvp: ") + cause + ", at " + format_duration(nanoseconds) + '\n';
+    for (const std::string &line : board_->gpu().describe_warps()) text += "  " + printable(line) + '\n';
+    for (const std::string &line : board_->describe_cores()) text += "  " + printable(line) + '\n';
+    std::fputs(text.c_str(), stderr);
+  }
+
+  void report_guest_error(const std::string &line) {
+    if (guest_errors_ < MOST_GUEST_ERRORS) std::fprintf(stderr, "gpuvp: %s\n", printable(line).c_str());
+    if (guest_errors_ == MOST_GUEST_ERRORS) std::fputs("gpuvp: further errors of the guest are not shown\n", stderr);
+    guest_errors_++;
+  }
+
+  CounterValues current_totals() {
+    counters_.time_ns = simulated_picoseconds() / NANOSECONDS;
+    return recorder_.counters.totals(request_.machine.mode);
+  }
+
+  void flush_files() {
+    for (OutputFile *file : files_) file->flush();
+  }
+
+  const RunRequest &request_;
+  Summary summary_;
+  std::optional<StatsFile> stats_;
+  std::optional<WaveformFile> waveform_;
+  std::vector<OutputFile *> files_;
+  simulation_counters counters_{};
+  uint64_t guest_errors_ = 0;
+  Recorder recorder_;
+  std::optional<Board> board_;
+};
+
+}  // namespace
+
+int run_command(const Arguments &arguments) {
+  const CommandLine line(run_syntax(), arguments);
+  if (line.has("help")) {
+    line.print_help();
+    return 0;
+  }
+  const RunRequest request = read_run_request(line);
+  take_over_process();
+  Run run(request);
+  const int status = run.execute();
+  if (stop_signal()) {
+    // Dying of the signal tells a shell to leave the loop or script that started us.
+    std::signal(stop_signal(), SIG_DFL);
+    std::raise(stop_signal());
+  }
+  // The files are closed, and the system frees a large machine much faster than its destructors would.
+  std::_Exit(status);
+}
+
+}  // namespace gpuvp

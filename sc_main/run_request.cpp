@@ -1,0 +1,99 @@
+#include "sc_main/run_request.hpp"
+
+#include "platform/common/error.hpp"
+#include "platform/config/quantity.hpp"
+#include "platform/config/text.hpp"
+
+namespace gpuvp {
+namespace {
+
+uint64_t time_option(const CommandLine &line, const std::string &option, uint64_t otherwise) {
+  const std::optional<std::string> text = line.value(option);
+  try {
+    return text ? parse_quantity(PARAMETER_PICOSECONDS, *text) : otherwise;
+  } catch (const Error &error) {
+    throw Error("--" + option + " cannot be '" + *text + "': " + error.what());
+  }
+}
+
+simulation_mode mode_option(const CommandLine &line) {
+  const std::string mode = line.value("mode").value_or("at");
+  if (lower_case(mode) == "at") return MODE_AT;
+  if (lower_case(mode) == "lt") return MODE_LT;
+  throw Error("--mode cannot be '" + mode + "'; it takes at (approximately timed) or lt (loosely timed)");
+}
+
+Software software_options(const CommandLine &line) {
+  Software software;
+  software.firmware_path = line.value("firmware").value_or(library_path("firmware.elf"));
+  if (line.operands().size() > 1) {
+    throw Error("run takes one program; its arguments go after --, as in: gpuvp run " + line.operands()[0] + " -- " +
+                line.operands()[1]);
+  }
+  if (!line.operands().empty()) {
+    Program program{line.operands()[0], line.operands()};
+    program.arguments.insert(program.arguments.end(), line.passed_on().begin(), line.passed_on().end());
+    software.programs.push_back(program);
+  } else if (!line.has("firmware") || !line.passed_on().empty()) {
+    throw Error("run needs a program, as in: gpuvp run matmul.cu -- 208");
+  }
+  return software;
+}
+
+std::optional<WaveformRequest> waveform_options(const CommandLine &line) {
+  if (!line.has("vcd")) {
+    for (const std::string option : {"trace", "trace-from", "trace-to"}) {
+      if (line.has(option)) throw Error("--" + option + " needs --vcd FILE");
+    }
+    return std::nullopt;
+  }
+  WaveformRequest request{*line.value("vcd"), line.values("trace"), time_option(line, "trace-from", 0),
+                          time_option(line, "trace-to", NEVER)};
+  if (request.to_picoseconds <= request.from_picoseconds) throw Error("--trace-to must be later than --trace-from");
+  return request;
+}
+
+void refuse_overwriting(const CommandLine &line) {
+  std::vector<std::string> taken = line.operands();
+  for (const char *input : {"config", "firmware"}) {
+    if (line.has(input)) taken.push_back(*line.value(input));
+  }
+  for (const std::string output : {"stats", "vcd"}) {
+    if (!line.has(output)) continue;
+    for (const std::string &path : taken) {
+      if (is_same_file(*line.value(output), path)) throw Error("--" + output + " would overwrite " + path);
+    }
+    taken.push_back(*line.value(output));
+  }
+}
+
+}  // namespace
+
+Syntax run_syntax() {
+  return {"gpuvp run [OPTIONS] PROGRAM [-- ARGUMENTS]",
+          "Runs a program, given as a source file or an ELF, on the simulated machine.",
+          {CONFIG_OPTION,
+           SET_OPTION,
+           {"mode", "at|lt", "approximately timed (default), or loosely timed and faster"},
+           {"stats", "FILE", "write every counter, as JSON"},
+           {"vcd", "FILE", "write a waveform"},
+           {"trace", "GLOB", "only these signals; may be repeated"},
+           {"trace-from", "TIME", "start the waveform at a simulated time, such as 20us"},
+           {"trace-to", "TIME", "end the waveform at a simulated time"},
+           {"max-time", "TIME", "stop at a simulated time, with status 124"},
+           {"firmware", "ELF", "boot a bare-metal image; PROGRAM is then optional"}},
+          "  gpuvp run matmul.cu -- 208\n"
+          "  gpuvp run --set gpu.sms=16 --stats stats.json matmul.cu\n"
+          "  gpuvp run --config small --vcd wave.vcd --trace 'gpu.sm0.*' vecadd.cu -- 1024\n"};
+}
+
+RunRequest read_run_request(const CommandLine &line) {
+  RunRequest request{chosen_machine(line), software_options(line), line.value("stats"), waveform_options(line),
+                     time_option(line, "max-time", NEVER)};
+  request.machine.mode = mode_option(line);
+  if (request.max_picoseconds == 0) throw Error("--max-time must be more than 0");
+  refuse_overwriting(line);
+  return request;
+}
+
+}  // namespace gpuvp

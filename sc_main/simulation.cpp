@@ -1,0 +1,101 @@
+#include "sc_main/simulation.hpp"
+
+#include <sys/time.h>
+
+#include <csignal>
+#include <cstdio>
+#include <systemc>
+
+#include "platform/common/error.hpp"
+
+namespace gpuvp {
+namespace {
+
+constexpr suseconds_t TICK_MICROSECONDS = 200'000;
+
+volatile std::sig_atomic_t received_stop_signal = 0;
+
+// sc_pause only sets a flag, so a handler may call it. sc_start clears that flag, and the next tick makes up for a
+// pause that is lost so.
+void pause_on_tick(int /*number*/) { sc_core::sc_pause(); }
+
+void pause_to_stop(int number) {
+  received_stop_signal = number;
+  sc_core::sc_pause();
+}
+
+void handle_signal(int number, void (*handler)(int), int flags) {
+  struct sigaction action{};
+  action.sa_handler = handler;
+  action.sa_flags = flags;
+  sigaction(number, &action, nullptr);
+}
+
+void report_to_stderr(const sc_core::sc_report &report, const sc_core::sc_actions &actions) {
+  if (actions & sc_core::SC_DISPLAY) std::fprintf(stderr, "gpuvp: %s: %s\n", report.get_msg_type(), report.get_msg());
+  sc_core::sc_report_handler::default_handler(report, actions & ~sc_core::sc_actions{sc_core::SC_DISPLAY});
+}
+
+// Counts CPU time, so it never breaks a guest's wait for input.
+class Ticker {
+ public:
+  Ticker() { set({{0, TICK_MICROSECONDS}, {0, TICK_MICROSECONDS}}); }
+  Ticker(const Ticker &) = delete;
+  Ticker &operator=(const Ticker &) = delete;
+  ~Ticker() { set({}); }
+
+ private:
+  static void set(const itimerval &timer) { setitimer(ITIMER_VIRTUAL, &timer, nullptr); }
+};
+
+void run_for(const sc_core::sc_time &duration, sc_core::sc_starvation_policy policy) {
+  try {
+    sc_core::sc_start(duration, policy);
+  } catch (const sc_core::sc_report &report) {
+    // SystemC wraps whatever a process throws.
+    throw Error(*report.get_msg() ? report.get_msg() : report.get_msg_type());
+  }
+}
+
+}  // namespace
+
+void take_over_process() {
+  sc_core::sc_get_curr_simcontext();  // made here, rather than in a handler
+  sc_core::sc_report_handler::set_handler(report_to_stderr);
+  sc_core::sc_report_handler::set_actions(sc_core::SC_INFO, sc_core::SC_DO_NOTHING);
+  sc_core::sc_report_handler::set_actions(sc_core::SC_ID_NO_SC_START_ACTIVITY_, sc_core::SC_DO_NOTHING);
+
+  // A failed write is then an error that names its file.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  handle_signal(SIGVTALRM, pause_on_tick, SA_RESTART);
+  // Without SA_RESTART, so that they reach a guest that waits for input.
+  handle_signal(SIGINT, pause_to_stop, 0);
+  handle_signal(SIGTERM, pause_to_stop, 0);
+  const bool under_nohup = std::signal(SIGHUP, SIG_IGN) == SIG_IGN;
+  if (!under_nohup) handle_signal(SIGHUP, pause_to_stop, 0);
+}
+
+int stop_signal() { return received_stop_signal; }
+
+Ending simulate(Board &board, uint64_t max_picoseconds, const std::function<void()> &on_tick) {
+  board.on_exit = [](int /*status*/) { sc_core::sc_pause(); };
+  board.on_signal = [] { sc_core::sc_pause(); };
+  const sc_core::sc_time limit = sc_core::sc_time::from_value(max_picoseconds);
+  const Ticker ticker;
+  for (;;) {
+    run_for(limit - sc_core::sc_time_stamp(), sc_core::SC_EXIT_ON_STARVATION);
+    if (board.exit_status()) return Ending::exit;
+    if (stop_signal()) return Ending::interrupt;
+    if (!sc_core::sc_pending_activity()) return Ending::deadlock;
+    if (sc_core::sc_time_to_pending_activity() >= limit - sc_core::sc_time_stamp()) break;
+    on_tick();
+  }
+  while (sc_core::sc_time_stamp() < limit) run_for(limit - sc_core::sc_time_stamp(), sc_core::SC_RUN_TO_TIME);
+  return Ending::max_time;
+}
+
+// The command leaves SystemC's resolution at its default, a picosecond.
+uint64_t simulated_picoseconds() { return sc_core::sc_time_stamp().value(); }
+
+}  // namespace gpuvp

@@ -1,0 +1,62 @@
+#include "sc_main/stats_file.hpp"
+
+#include "sc_main/format.hpp"
+
+namespace gpuvp {
+namespace {
+
+template <class Items, class Format>
+std::string join(const Items &items, const char *separator, Format format) {
+  std::string text;
+  for (const auto &item : items) text += (text.empty() ? "" : separator) + format(item);
+  return text;
+}
+
+std::string counters_json(const CounterValues &counters, const char *separator) {
+  return join(counters, separator,
+              [](const auto &entry) { return '"' + entry.first + "\": " + std::to_string(entry.second); });
+}
+
+std::string size_json(const std::array<uint32_t, 3> &size) {
+  return '[' + join(size, ", ", [](uint32_t length) { return std::to_string(length); }) + ']';
+}
+
+// Without its folder, which would tie the file to one computer.
+std::string program_json(const Program &program) {
+  const std::string &path = program.arguments.front();
+  const std::vector<std::string> arguments(program.arguments.begin() + 1, program.arguments.end());
+  return "{\"name\": " + json_string(path.substr(path.rfind('/') + 1)) + ", \"arguments\": [" +
+         join(arguments, ", ", json_string) + "]}";
+}
+
+}  // namespace
+
+void StatsFile::begin(const Configuration &machine, const std::vector<Program> &programs) {
+  file_.write("{\n  \"format\": 1,\n");
+  file_.write(machine.mode == MODE_AT ? "  \"mode\": \"at\",\n" : "  \"mode\": \"lt\",\n");
+  file_.write("  \"programs\": [" + join(programs, ", ", program_json) + "],\n");
+  file_.write("  \"config\": " + machine.to_json("  ") + ",\n");
+  file_.write("  \"kernels\": [");
+}
+
+void StatsFile::add(const KernelRecord &kernel) {
+  file_.write(has_kernels_ ? ",\n" : "\n");
+  has_kernels_ = true;
+  file_.write("    {\"name\": " + json_string(kernel.name));
+  file_.write(", \"grid\": " + size_json(kernel.grid_size) + ", \"block\": " + size_json(kernel.block_size));
+  file_.write(", \"registers\": " + std::to_string(kernel.registers));
+  file_.write(", \"shared_bytes\": " + std::to_string(kernel.shared_bytes));
+  file_.write(", \"start_ns\": " + std::to_string(kernel.start_ns));
+  file_.write(", \"duration_ns\": " + std::to_string(kernel.duration_ns));
+  file_.write(", \"cycles\": " + std::to_string(kernel.cycles));
+  file_.write(kernel.completed ? ", \"completed\": true" : ", \"completed\": false");
+  file_.write(",\n     \"counters\": {" + counters_json(kernel.counters, ", ") + "}}");
+}
+
+void StatsFile::end(const char *ending, int status, const CounterValues &totals) {
+  file_.write(has_kernels_ ? "\n  ],\n" : "],\n");
+  file_.write("  \"counters\": {\n    " + counters_json(totals, ",\n    ") + "\n  },\n");
+  file_.write("  \"ending\": " + json_string(ending) + ",\n  \"status\": " + std::to_string(status) + "\n}\n");
+}
+
+}  // namespace gpuvp
