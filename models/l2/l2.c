@@ -1,0 +1,273 @@
+#include "models/l2/l2.h"
+
+#include "models/cache/sectors.h"
+
+DEFINE_PARAMETER_TABLE(l2, L2_PARAMETERS, NULL);
+DEFINE_COUNTER_TABLE(l2, L2_COUNTERS);
+
+enum { FRACTION_BITS = 12 };
+
+enum access_outcome { ACCESS_NONE, ACCESS_HIT, ACCESS_MISS, ACCESS_BLOCKED };
+static const char *const outcome_names[] = {"idle", "hit", "miss", "blocked", NULL};
+
+// A line that is being fetched.
+struct l2_miss {
+  struct l2_miss *next;
+  uint32_t number;
+  uint8_t pending;  // sectors
+  uint32_t waiter_count;
+  struct message_queue waiters;
+  struct cache_request first_request;
+};
+
+uint32_t l2_sets_per_bank(const struct gpu_parameters *gpu, const struct l2_parameters *l2) {
+  return (uint32_t)(l2->bytes / LINE_BYTES / l2->ways / gpu->banks);
+}
+
+void l2_bank_init(struct l2_bank *bank, const struct l2_bank_setup *setup) {
+  uint64_t rate = setup->l2->bank_bytes_per_second;
+  *bank = (struct l2_bank){
+      .sector_time = later(1, ((setup->gpu->clock_hertz * SECTOR_BYTES << FRACTION_BITS) + rate / 2) / rate),
+      .blocked_since = NEVER,
+      .banks = divisor_of(setup->gpu->banks),
+      .rings = setup->rings,
+      .dram = setup->dram,
+      .parameters = *setup->l2,
+      .trace = setup->trace,
+      .endpoint = bank_endpoint(setup->gpu, setup->index),
+      .memory = setup->memory,
+  };
+  cache_init(&bank->cache, l2_sets_per_bank(setup->gpu, setup->l2), setup->l2->ways);
+  cache_set_policy(&bank->cache, cache_policy_at(setup->l2->policy), setup->policy_state);
+  pool_init(&bank->miss_pool, sizeof(struct l2_miss));
+  pool_init(&bank->message_pool, sizeof(struct message));
+  bank->signals.access = trace_declare(&bank->trace, 2, outcome_names, "access");
+  bank->signals.address = trace_declare(&bank->trace, 40, NULL, "address");
+  bank->signals.mshrs = trace_declare(&bank->trace, 13, NULL, "mshrs");
+}
+
+void l2_bank_destroy(struct l2_bank *bank) {
+  cache_destroy(&bank->cache);
+  pool_destroy(&bank->miss_pool);
+  pool_destroy(&bank->message_pool);
+}
+
+static uint32_t number_of(const struct message *message) { return (uint32_t)(message->address / LINE_BYTES); }
+
+static uint32_t set_of(const struct l2_bank *bank, uint32_t number) {
+  return scatter(quotient(number, &bank->banks), &bank->cache.sets);
+}
+
+static struct cache_request request_of(const struct message *message) {
+  return (struct cache_request){message->source, message->program, message->hint};
+}
+
+static bool is_atomic(const struct message *message) {
+  return message->kind == MESSAGE_PERFORM && ordered_access_is_atomic(message->ordered.access);
+}
+
+static bool modifies(const struct message *message) {
+  if (message->kind == MESSAGE_PERFORM) return message->ordered.access->operation != ORDERED_LOAD;
+  return message->kind == MESSAGE_WRITE;
+}
+
+// The link that leads to a line's miss, or the NULL at the end of its chain.
+static struct l2_miss **link_to_miss(struct l2_bank *bank, uint32_t number) {
+  struct l2_miss **link = &bank->misses[(uint64_t)(number * 0x9e3779b1U) * L2_MISS_BUCKETS >> 32];
+  while (*link && (*link)->number != number) link = &(*link)->next;
+  return link;
+}
+
+static void send_to_dram(struct l2_bank *bank, enum message_kind kind, uint32_t number, uint8_t sectors,
+                         uint64_t cycle) {
+  struct message *message = pool_take(&bank->message_pool);
+  *message = (struct message){
+      .address = (uint64_t)number * LINE_BYTES, .source = bank->endpoint, .kind = (uint8_t)kind, .sectors = sectors};
+  message_send(&bank->dram, message, cycle);
+}
+
+static void write_back(struct l2_bank *bank, uint32_t number, uint8_t dirty, uint64_t cycle) {
+  if (!dirty) return;
+  bank->write_back_count++;
+  bank->counters.written_back += sector_count(dirty);
+  send_to_dram(bank, MESSAGE_WRITE, number, dirty, cycle);
+}
+
+// Puts sectors in the cache. If the policy leaves their line out, the dirty ones go straight to DRAM.
+static void install(struct l2_bank *bank, uint32_t number, uint8_t valid, uint8_t dirty,
+                    const struct cache_request *request, uint64_t cycle) {
+  uint32_t set = set_of(bank, number);
+  struct cache_line *line = cache_find_in(&bank->cache, set, number);
+  if (!line) {
+    struct cache_victim victim;
+    line = cache_insert_in(&bank->cache, set, number, request, &victim);
+    write_back(bank, victim.number, victim.dirty, cycle);
+  }
+  if (line) {
+    line->valid |= valid;
+    line->dirty |= dirty;
+  } else {
+    write_back(bank, number, dirty, cycle);
+  }
+}
+
+// Returns the last cycle for which the port is held.
+static inline uint64_t hold_port(struct l2_bank *bank, uint64_t cycle, uint64_t time, enum access_outcome outcome) {
+  uint64_t begin = later(bank->port_free, cycle << FRACTION_BITS);
+  bank->port_free = begin + time;
+  uint64_t last = (bank->port_free - 1) >> FRACTION_BITS;
+  trace_change(&bank->trace, bank->signals.access, begin >> FRACTION_BITS, outcome);
+  trace_change(&bank->trace, bank->signals.access, last + 1, ACCESS_NONE);
+  return last;
+}
+
+// Passes the data of a request whose sectors are all at hand.
+static inline void answer(struct l2_bank *bank, struct message *message, uint64_t cycle, enum access_outcome outcome) {
+  uint64_t time = later(1, sector_count(message->sectors)) * bank->sector_time;
+  uint64_t latency = bank->parameters.latency_cycles;
+  if (is_atomic(message)) {
+    uint64_t turns = ordered_access_collisions(message->ordered.access, message->ordered.lanes);
+    time = later(time, turns * bank->parameters.atomic_interval_cycles << FRACTION_BITS);
+    latency += bank->parameters.atomic_latency_cycles;
+  }
+  message_reply(&bank->rings, message, hold_port(bank, cycle, time, outcome) + latency);
+}
+
+static bool has_room_for_miss(struct l2_bank *bank, uint32_t number, uint8_t needed) {
+  if (bank->write_back_count >= bank->parameters.write_backs) return false;
+  if (!needed) return true;
+  const struct l2_miss *miss = *link_to_miss(bank, number);
+  return miss ? miss->waiter_count < bank->parameters.mshr_requests : bank->miss_count < bank->parameters.mshrs;
+}
+
+static void await_sectors(struct l2_bank *bank, struct message *message, uint8_t needed, uint64_t cycle) {
+  uint32_t number = number_of(message);
+  struct l2_miss **link = link_to_miss(bank, number), *miss = *link;
+  if (!miss) {
+    miss = *link = pool_take(&bank->miss_pool);
+    *miss = (struct l2_miss){.number = number, .first_request = request_of(message)};
+    bank->miss_count++;
+    trace_change(&bank->trace, bank->signals.mshrs, cycle, bank->miss_count);
+  }
+  bank->counters.merged_misses += sector_count(needed & miss->pending);
+  uint8_t fetched = needed & (uint8_t)~miss->pending;
+  miss->pending |= fetched;
+  miss->waiter_count++;
+  message_queue_push(&miss->waiters, message);
+  hold_port(bank, cycle, bank->sector_time, ACCESS_MISS);
+  if (fetched) send_to_dram(bank, MESSAGE_READ, number, fetched, cycle);
+}
+
+// The bytes change here, hit or miss, so that ordered accesses take effect in order of arrival.
+static void perform(const struct l2_bank *bank, struct message *message) {
+  message->failed = !sparse_memory_holds(bank->memory, message->address, LINE_BYTES);
+  if (message->failed) return;
+  ordered_access_perform(message->ordered.access, message->ordered.lanes, bank->memory->bytes + message->address);
+}
+
+static void take_request(struct l2_bank *bank, uint64_t cycle) {
+  struct message *message = bank->requests.head;
+  __builtin_prefetch(message->next);
+  uint32_t number = number_of(message), set = set_of(bank, number);
+  struct cache_line *line = cache_find_in(&bank->cache, set, number);
+  bool writes = modifies(message), atomic = is_atomic(message);
+  uint8_t absent = line ? message->sectors & (uint8_t)~line->valid : message->sectors;
+  uint8_t needed = writes && !atomic ? absent & (uint8_t)~message->whole_sectors : absent;
+  if (absent && !has_room_for_miss(bank, number, needed)) {
+    bank->blocked_since = cycle;
+    trace_change(&bank->trace, bank->signals.access, cycle, ACCESS_BLOCKED);
+    trace_change(&bank->trace, bank->signals.access, cycle + 1, ACCESS_BLOCKED);
+    return;
+  }
+
+  message_queue_pop(&bank->requests);
+  bank->counters.reads += !writes;
+  bank->counters.writes += writes && !atomic;
+  bank->counters.atomics += atomic;
+  bank->counters.hits += sector_count(message->sectors ^ absent);
+  bank->counters.wait_cycles += cycle - message->cycle;
+  trace_change(&bank->trace, bank->signals.address, cycle, message->address);
+  if (message->kind == MESSAGE_PERFORM) perform(bank, message);
+
+  struct cache_request request = request_of(message);
+  if (line) cache_use(&bank->cache, set, line, &request);
+  if (line && writes) line->dirty |= message->sectors ^ absent;
+  if (!absent) {
+    answer(bank, message, cycle, ACCESS_HIT);
+    return;
+  }
+
+  uint8_t overwritten = absent ^ needed;
+  bank->counters.misses += sector_count(absent);
+  bank->counters.overwritten_misses += sector_count(overwritten);
+  if (overwritten) install(bank, number, overwritten, overwritten, &request, cycle);
+  if (needed) {
+    await_sectors(bank, message, needed, cycle);
+  } else {
+    answer(bank, message, cycle, ACCESS_MISS);
+  }
+}
+
+static void fill(struct l2_bank *bank, uint32_t number, uint8_t sectors, uint64_t cycle) {
+  struct l2_miss **link = link_to_miss(bank, number), *miss = *link;
+  struct message_queue waiters = miss->waiters;
+  miss->waiters.head = NULL;
+  miss->pending &= (uint8_t)~sectors;
+  uint8_t dirty = 0;
+  while (waiters.head) {
+    struct message *waiter = message_queue_pop(&waiters);
+    if (modifies(waiter)) dirty |= waiter->sectors & sectors;
+    if (waiter->sectors & miss->pending) {
+      message_queue_push(&miss->waiters, waiter);
+    } else {
+      miss->waiter_count--;
+      answer(bank, waiter, cycle, ACCESS_MISS);
+    }
+  }
+  install(bank, number, sectors, dirty, &miss->first_request, cycle);
+  if (miss->pending) return;
+  *link = miss->next;
+  pool_give_back(&bank->miss_pool, miss);
+  bank->miss_count--;
+  trace_change(&bank->trace, bank->signals.mshrs, cycle, bank->miss_count);
+}
+
+static void take_dram_reply(struct l2_bank *bank, uint64_t cycle) {
+  struct message *reply = message_queue_pop(&bank->dram_replies);
+  if (bank->blocked_since != NEVER) {
+    bank->counters.stall_cycles += cycle - bank->blocked_since;
+    bank->blocked_since = NEVER;
+    bank->port_free = later(bank->port_free, cycle << FRACTION_BITS);
+  }
+  if (reply->kind == MESSAGE_READ) {
+    fill(bank, number_of(reply), reply->sectors, cycle);
+  } else {
+    bank->write_back_count--;
+  }
+  pool_give_back(&bank->message_pool, reply);
+}
+
+// Channels answer in an order that depends on the window, so replies for one cycle are put in order of address.
+void l2_bank_receive_from_dram(struct l2_bank *bank, struct message *reply) {
+  struct message **link = &bank->dram_replies.head;
+  while (*link &&
+         ((*link)->cycle == reply->cycle ? (*link)->address <= reply->address : (*link)->cycle < reply->cycle)) {
+    link = &(*link)->next;
+  }
+  reply->next = *link;
+  *link = reply;
+}
+
+uint64_t l2_bank_run(struct l2_bank *bank, uint64_t start, uint64_t limit) {
+  for (;;) {
+    uint64_t reply_cycle = later(message_queue_next_cycle(&bank->dram_replies), start);
+    uint64_t request_cycle = later(message_queue_next_cycle(&bank->requests), start);
+    request_cycle = bank->blocked_since == NEVER ? later(request_cycle, bank->port_free >> FRACTION_BITS) : NEVER;
+    if (earlier(reply_cycle, request_cycle) >= limit) return earlier(reply_cycle, request_cycle);
+    if (reply_cycle <= request_cycle) {
+      take_dram_reply(bank, reply_cycle);
+    } else {
+      take_request(bank, request_cycle);
+    }
+  }
+}

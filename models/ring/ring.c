@@ -1,0 +1,169 @@
+#include "models/ring/ring.h"
+
+#include <stdlib.h>
+
+#include "models/cache/sectors.h"
+#include "models/common/allocate.h"
+
+DEFINE_PARAMETER_TABLE(ring, RING_PARAMETERS, NULL);
+DEFINE_COUNTER_TABLE(ring, RING_COUNTERS);
+
+enum { LINK_SIGNAL_BITS = 13 };
+
+static uint32_t row_link(const struct rings *rings, enum ring_class traffic, uint32_t column, uint32_t row) {
+  return 2 * traffic * rings->stops + row * rings->columns + column;
+}
+
+static uint32_t column_link(const struct rings *rings, enum ring_class traffic, uint32_t column, uint32_t row) {
+  return row_link(rings, traffic, column, row) + rings->stops;
+}
+
+static void place(struct rings *rings, uint16_t endpoint, uint32_t number) {
+  uint32_t stop = number % rings->stops;
+  rings->endpoints[endpoint].column = (uint16_t)(stop % rings->columns);
+  rings->endpoints[endpoint].row = (uint16_t)(stop / rings->columns);
+}
+
+static void join_stop(struct rings *rings, enum ring_class traffic, uint32_t column, uint32_t row) {
+  static const char *const names[RING_CLASSES] = {"requests", "replies", "translations"};
+  struct links *links = &rings->links;
+  uint32_t along = row_link(rings, traffic, column, row), down = column_link(rings, traffic, column, row);
+  rings->next_link[along] = (uint16_t)row_link(rings, traffic, (column + 1) % rings->columns, row);
+  rings->next_link[down] = (uint16_t)column_link(rings, traffic, column, (row + 1) % rings->rows);
+  if (rings->columns > 1) {
+    links_watch(links, along,
+                trace_declare(&links->trace, LINK_SIGNAL_BITS, NULL, "%s.row%u.link%u", names[traffic], row, column));
+  }
+  if (rings->rows > 1) {
+    links_watch(
+        links, down,
+        trace_declare(&links->trace, LINK_SIGNAL_BITS, NULL, "%s.column%u.link%u", names[traffic], column, row));
+  }
+}
+
+void rings_init(struct rings *rings, const struct gpu_parameters *gpu, const struct ring_parameters *parameters,
+                enum simulation_mode mode, const struct trace_scope *trace) {
+  uint32_t fillable = (uint32_t)later(gpu->sms, gpu->banks);
+  uint32_t columns = (uint32_t)earlier(parameters->columns, fillable);
+  uint32_t rows = (uint32_t)earlier(parameters->rows, (fillable + columns - 1) / columns);
+  uint32_t link_count = 2 * RING_CLASSES * columns * rows;
+  *rings = (struct rings){
+      .parameters = *parameters,
+      .mode = mode,
+      .columns = columns,
+      .rows = rows,
+      .stops = columns * rows,
+      .port_shift = (unsigned)__builtin_ctzll(parameters->port_bytes),
+      .endpoints = allocate(endpoint_count(gpu), sizeof *rings->endpoints),
+      .next_link = allocate(link_count, sizeof *rings->next_link),
+  };
+  links_init(&rings->links, link_count, (uint32_t)parameters->link_bytes, trace);
+  timetable_init(&rings->departures, endpoint_count(gpu));
+  timetable_init(&rings->arrivals, 1);
+
+  for (uint32_t sm = 0; sm < gpu->sms; sm++) place(rings, sm_endpoint(sm), sm);
+  for (uint32_t bank = 0; bank < gpu->banks; bank++) place(rings, bank_endpoint(gpu, bank), bank);
+  place(rings, gmmu_endpoint(gpu), 0);
+  place(rings, hub_endpoint(gpu), rings->stops - 1);
+  for (enum ring_class traffic = 0; traffic < RING_CLASSES; traffic++) {
+    for (uint32_t stop = 0; stop < rings->stops; stop++) join_stop(rings, traffic, stop % columns, stop / columns);
+  }
+}
+
+void rings_destroy(struct rings *rings) {
+  free(rings->endpoints);
+  free(rings->next_link);
+  links_destroy(&rings->links);
+  timetable_destroy(&rings->departures);
+  timetable_destroy(&rings->arrivals);
+}
+
+void rings_connect(struct rings *rings, uint16_t endpoint, struct message_port receiver) {
+  rings->endpoints[endpoint].receiver = receiver;
+}
+
+static uint32_t ordered_bytes(const struct message *message) {
+  const struct ordered_access *access = message->ordered.access;
+  uint32_t lanes = (uint32_t)__builtin_popcountll(message->ordered.lanes);
+  if (message->is_reply) return access->returns_values ? lanes * access->bytes : 0;
+  uint32_t operands = access->operation == ORDERED_LOAD ? 0 : access->operation == ORDERED_COMPARE_AND_SWAP ? 2 : 1;
+  return lanes * ((uint32_t)sizeof access->offset[0] + operands * access->bytes);
+}
+
+static inline uint32_t bytes_of(const struct message *message) {
+  if (message->kind == MESSAGE_READ || message->kind == MESSAGE_WRITE) {
+    uint32_t carries_data = message->is_reply == (message->kind == MESSAGE_READ);
+    return RING_HEADER_BYTES + carries_data * sector_count(message->sectors) * SECTOR_BYTES;
+  }
+  if (message->kind == MESSAGE_PERFORM) return RING_HEADER_BYTES + ordered_bytes(message);
+  return RING_HEADER_BYTES + (message->kind == MESSAGE_TRANSLATE ? (uint32_t)sizeof message->translation.entry : 0);
+}
+
+uint32_t ring_message_bytes(const struct message *message) { return bytes_of(message); }
+
+static enum ring_class class_of(const struct message *message) {
+  if (message->kind == MESSAGE_TRANSLATE || message->kind == MESSAGE_INVALIDATE) return RING_TRANSLATIONS;
+  return message->is_reply ? RING_REPLIES : RING_REQUESTS;
+}
+
+static uint32_t hops_round(uint32_t from, uint32_t to, uint32_t stops) { return to - from + (to < from ? stops : 0); }
+
+// A port serves messages in order. Returns the cycle that carries the last byte.
+static uint64_t pass_port(uint64_t *free_at, unsigned port_shift, uint64_t cycle, uint32_t bytes) {
+  *free_at = later(*free_at, cycle << port_shift) + bytes;
+  return (*free_at - 1) >> port_shift;
+}
+
+// Returns when the message reaches its receiver's stop.
+static uint64_t reserve_path(struct rings *rings, const struct message *message, uint64_t departure) {
+  struct ring_endpoint *from = &rings->endpoints[message->source], *to = &rings->endpoints[message->destination];
+  enum ring_class traffic = class_of(message);
+  uint32_t bytes = bytes_of(message), hop_cycles = rings->parameters.hop_cycles;
+  uint32_t row_hops = hops_round(from->column, to->column, rings->columns);
+  uint32_t hops = row_hops + hops_round(from->row, to->row, rings->rows);
+  uint32_t link = row_link(rings, traffic, from->column, from->row);
+  uint32_t turn = column_link(rings, traffic, to->column, from->row);
+
+  uint64_t cycle = pass_port(&from->entry_free[traffic], rings->port_shift, departure, bytes);
+  for (uint32_t hop = 0; hop < hops; hop++) {
+    link = hop == row_hops ? turn : link;
+    cycle = links_reserve(&rings->links, link, cycle, bytes) + hop_cycles;
+    link = rings->next_link[link];
+  }
+
+  rings->counters.messages++;
+  rings->counters.bytes += bytes;
+  rings->counters.hops += hops;
+  rings->counters.wait_cycles += cycle - departure - (uint64_t)hops * hop_cycles;
+  return cycle;
+}
+
+static void deliver(struct rings *rings, struct message *message, uint64_t at_stop) {
+  struct ring_endpoint *to = &rings->endpoints[message->destination];
+  uint64_t cycle = pass_port(&to->exit_free[class_of(message)], rings->port_shift, at_stop, bytes_of(message));
+  rings->counters.wait_cycles += cycle - at_stop;
+  message_send(&to->receiver, message, cycle + rings->parameters.latency_cycles);
+}
+
+void rings_pass_untimed(struct rings *rings, struct message *message) {
+  const struct ring_endpoint *from = &rings->endpoints[message->source], *to = &rings->endpoints[message->destination];
+  uint64_t hops = hops_round(from->column, to->column, rings->columns) + hops_round(from->row, to->row, rings->rows);
+  uint64_t latency = hops * rings->parameters.hop_cycles + rings->parameters.latency_cycles;
+  message_send(&to->receiver, message, message->cycle + latency);
+}
+
+// The fixed latency is all charged at the end, so a message that reaches its last stop in this window arrives after it.
+// Holding messages until then lets the receivers' ports serve them in order of arrival.
+uint64_t rings_run(struct rings *rings, uint64_t start, uint64_t limit) {
+  links_forget_before(&rings->links, start);
+  size_t count = timetable_take(&rings->departures, limit);
+  for (size_t index = 0; index < count; index++) {
+    struct message *message = timetable_due(&rings->departures, index, count);
+    timetable_add(&rings->arrivals, message, reserve_path(rings, message, later(message->cycle, start)), 0);
+  }
+  count = timetable_take(&rings->arrivals, limit);
+  for (size_t index = 0; index < count; index++) {
+    deliver(rings, timetable_due(&rings->arrivals, index, count), rings->arrivals.due[index].key);
+  }
+  return earlier(rings->departures.next_cycle, rings->arrivals.next_cycle);
+}

@@ -1,0 +1,86 @@
+// The rings: a grid of stops, with a one-way ring through each row and each column.
+//
+// A message passes its sender's port, goes round the sender's row to the receiver's column, round that column, and
+// through the receiver's port. It reserves every link of the way when it is injected, and crosses each link whole
+// before it takes the next. Each class of traffic has ports and links of its own.
+//
+// Not modelled: the size of the stops' buffers. What bounds the traffic is the senders' outstanding requests.
+#pragma once
+
+#include "models/common/counter.h"
+#include "models/common/cycles.h"
+#include "models/gpu/shape.h"
+#include "models/message/message.h"
+#include "models/ring/links.h"
+#include "models/ring/timetable.h"
+
+// clang-format off
+#define RING_PARAMETERS(X) \
+  X(COUNT, columns, "gpu.rings.columns", 4, RANGE(1, 32), "Stops round a row; fewer if SMs and banks cannot fill them") \
+  X(COUNT, rows, "gpu.rings.rows", 4, RANGE(1, 32), "Stops round a column; fewer if SMs and banks cannot fill them") \
+  X(CYCLES, latency_cycles, "gpu.rings.latency_cycles", 64, RANGE(1, 10000), \
+    "What every message takes to get on and off the rings; the longer it is, the faster `at` runs") \
+  X(CYCLES, hop_cycles, "gpu.rings.hop_cycles", 4, RANGE(1, 1000), "From one stop to the next") \
+  X(BYTES, link_bytes, "gpu.rings.link_width", 512, RANGE(8, LINK_MAX_BYTES), \
+    "What a link carries each cycle, for each class of traffic") \
+  X(BYTES, port_bytes, "gpu.rings.port_width", 64, POWERS_OF_TWO(8, 4096), \
+    "What an endpoint sends, and receives, each cycle, for each class of traffic")
+
+#define RING_COUNTERS(X) \
+  X(messages, "gpu.rings.messages", "messages", AT_ONLY, "Requests and replies put on the rings") \
+  X(bytes, "gpu.rings.bytes", "bytes", AT_ONLY, "Their headers and data") \
+  X(hops, "gpu.rings.hops", "hops", AT_ONLY, "Links that they crossed") \
+  X(wait_cycles, "gpu.rings.wait_cycles", "cycles", AT_ONLY, "What ports and links added to their latency, for lack of width")
+// clang-format on
+DECLARE_PARAMETERS(ring, RING_PARAMETERS);
+DECLARE_COUNTERS(ring, RING_COUNTERS);
+
+// Translations and invalidations share a class, whichever way they go, so that an invalidation never overtakes a
+// reply that holds the old entry.
+enum ring_class { RING_REQUESTS, RING_REPLIES, RING_TRANSLATIONS, RING_CLASSES };
+
+#define RING_HEADER_BYTES 8u
+
+struct ring_endpoint {
+  struct message_port receiver;
+  uint16_t column, row;
+  // When each port is next free, counted in the bytes that it could have carried since cycle 0.
+  uint64_t entry_free[RING_CLASSES], exit_free[RING_CLASSES];
+};
+
+struct rings {
+  struct ring_parameters parameters;
+  enum simulation_mode mode;
+  uint32_t columns, rows, stops;
+  unsigned port_shift;
+  struct ring_endpoint *endpoints;
+  // Numbered by class, then row links before column links, then by the stop that they leave.
+  struct links links;
+  uint16_t *next_link;  // round the same ring
+  struct timetable departures, arrivals;
+  struct ring_counters counters;
+};
+
+void rings_init(struct rings *rings, const struct gpu_parameters *gpu, const struct ring_parameters *parameters,
+                enum simulation_mode mode, const struct trace_scope *trace);
+void rings_destroy(struct rings *rings);
+void rings_connect(struct rings *rings, uint16_t endpoint, struct message_port receiver);
+
+// Header and data.
+uint32_t ring_message_bytes(const struct message *message);
+
+// In `lt` nothing contends, and a message is handed on at once.
+void rings_pass_untimed(struct rings *rings, struct message *message);
+
+// Takes a message that leaves its source at its cycle. Returns the cycle at which the rings must run for it.
+static inline uint64_t rings_inject(struct rings *rings, struct message *message) {
+  if (rings->mode == MODE_LT) {
+    rings_pass_untimed(rings, message);
+    return NEVER;
+  }
+  timetable_add(&rings->departures, message, message->cycle, message->source);
+  return message->cycle;
+}
+
+// Every message that leaves before `limit` must have been injected. Returns the next cycle with work, or NEVER.
+uint64_t rings_run(struct rings *rings, uint64_t start, uint64_t limit);

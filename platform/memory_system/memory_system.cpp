@@ -1,0 +1,84 @@
+#include "platform/memory_system/memory_system.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "platform/common/error.hpp"
+#include "platform/dram/dram_channel.hpp"
+#include "platform/dram/dram_crossbar.hpp"
+#include "platform/gmmu/gmmu.hpp"
+#include "platform/l2/l2_bank.hpp"
+#include "platform/ring/rings.hpp"
+
+namespace gpuvp {
+
+// In the order in which they join the agenda.
+struct MemorySystem::Modules {
+  std::vector<std::byte> policy_state;
+  std::vector<std::unique_ptr<L2Bank>> banks;
+  std::unique_ptr<DramCrossbar> crossbar;
+  std::vector<std::unique_ptr<DramChannel>> channels;
+  std::unique_ptr<Gmmu> gmmu;
+  std::unique_ptr<Rings> rings;
+  uint16_t hub_endpoint = 0;
+
+  void add_l2(const GpuContext &context) {
+    const auto l2 = context.configuration.get<l2_parameters>(l2_parameter_table);
+    if (l2_sets_per_bank(&context.shape, &l2) == 0) {
+      throw Error("gpu.l2.size is " + std::to_string(l2.bytes) + " bytes, but " + std::to_string(context.shape.banks) +
+                  " banks (gpu.l2.banks) of " + std::to_string(l2.ways) + " ways (gpu.l2.ways) need at least " +
+                  std::to_string(context.shape.banks * l2.ways * LINE_BYTES));
+    }
+    policy_state.resize(cache_policy_at(l2.policy)->state_bytes);
+    for (uint32_t bank = 0; bank < context.shape.banks; bank++) {
+      const std::string name = "l2_bank" + std::to_string(bank);
+      banks.push_back(std::make_unique<L2Bank>(name.c_str(), context, l2, bank, policy_state.data()));
+    }
+  }
+
+  void add_dram(const GpuContext &context, const DramBinder &own_dram) {
+    const auto dram = context.configuration.get<dram_parameters>(dram_parameter_table);
+    crossbar = std::make_unique<DramCrossbar>("dram_crossbar", context, dram);
+    for (uint32_t bank = 0; bank < banks.size(); bank++) banks[bank]->dram_socket.bind(crossbar->bank_socket(bank));
+    for (uint32_t channel = 0; channel < dram.channels; channel++) {
+      if (own_dram) {
+        own_dram(channel, crossbar->channel_socket(channel));
+      } else {
+        channels.push_back(std::make_unique<DramChannel>(("dram" + std::to_string(channel)).c_str(), context, dram));
+        crossbar->channel_socket(channel).bind(channels.back()->socket);
+      }
+    }
+  }
+
+  void add_gmmu_and_rings(const GpuContext &context) {
+    gmmu = std::make_unique<Gmmu>("gmmu", context);
+    rings = std::make_unique<Rings>("rings", context);
+    gmmu->ring_socket.bind(rings->socket(gmmu_endpoint(&context.shape)));
+    for (uint32_t bank = 0; bank < banks.size(); bank++) {
+      banks[bank]->ring_socket.bind(rings->socket(bank_endpoint(&context.shape, bank)));
+    }
+  }
+};
+
+MemorySystem::MemorySystem(const GpuContext &context, const DramBinder &own_dram)
+    : modules_(std::make_unique<Modules>()) {
+  modules_->hub_endpoint = hub_endpoint(&context.shape);
+  modules_->add_l2(context);
+  modules_->add_dram(context, own_dram);
+  modules_->add_gmmu_and_rings(context);
+}
+
+MemorySystem::~MemorySystem() = default;
+
+uint64_t MemorySystem::least_latency_cycles(const Configuration &configuration) {
+  return std::min(configuration.get<ring_parameters>(ring_parameter_table).latency_cycles,
+                  configuration.get<dram_parameters>(dram_parameter_table).latency_cycles);
+}
+
+MessageTarget &MemorySystem::sm_socket(uint32_t sm) { return modules_->rings->socket(sm_endpoint(sm)); }
+
+MessageTarget &MemorySystem::hub_socket() { return modules_->rings->socket(modules_->hub_endpoint); }
+
+}  // namespace gpuvp
