@@ -50,6 +50,7 @@ static inline void perform(struct ordered_access *access, uint64_t lanes, uint8_
     if (access->operation == ORDERED_LOAD) continue;
     uint64_t result = new_value(access, old, access->operand[lane] & mask, access->expected[lane] & mask);
     memcpy(line + access->offset[lane], &result, bytes);
+    access->changed_memory |= (result & mask) != old;
   }
 }
 

@@ -29,6 +29,7 @@ struct ordered_access {
   enum ordered_operation operation;
   uint8_t bytes;              // 1, 2, 4 or 8 for each lane
   bool returns_values;        // false when nobody wants the old values, so the reply carries none
+  bool changed_memory;        // set when a lane that is performed writes a new value
   uint8_t offset[MAX_LANES];  // within the line
   uint64_t operand[MAX_LANES];
   uint64_t expected[MAX_LANES];  // for compare-and-swap

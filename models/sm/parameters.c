@@ -5,13 +5,14 @@
 // Volta hands out a warp's registers, and a block's shared memory, in units of these sizes.
 enum { REGISTER_UNIT = 256, SHARED_UNIT_BYTES = 256 };
 
-const char *warp_scheduler_name(uint32_t index) { return index ? NULL : "gto"; }
-const char *atomics_scheme_name(uint32_t index) { return index ? NULL : "l2"; }
-
 static const char *check(const void *parameters) {
   const struct sm_parameters *sm = parameters;
   if (sm->max_shared_bytes + (uint64_t)sm->l1_ways * LINE_BYTES > sm->l1_bytes) {
     return "gpu.l1.size must exceed gpu.sm.shared.size by at least one set of gpu.l1.ways lines of 128 bytes";
+  }
+  if (sm->max_block_threads > sm->max_threads) return "gpu.sm.max_block_threads must not exceed gpu.sm.max_threads";
+  if (sm->max_threads > sm->schedulers * SCHEDULER_MAX_WARPS * 32) {
+    return "gpu.sm.max_threads must not exceed 2048 for each of gpu.sm.schedulers";
   }
   return NULL;
 }

@@ -7,6 +7,7 @@
 
 #define SM_MAX_WARPS 128u
 #define SM_MAX_SCHEDULERS 8u
+#define SCHEDULER_MAX_WARPS 64u
 
 const char *warp_scheduler_name(uint32_t index);
 const char *atomics_scheme_name(uint32_t index);
@@ -41,6 +42,8 @@ const char *atomics_scheme_name(uint32_t index);
   X(COUNT, shared_banks, "gpu.sm.shared.banks", 32, POWERS_OF_TWO(1, 64), "Shared-memory banks, of 4 bytes each") \
   X(CYCLES, shared_latency_cycles, "gpu.sm.shared.latency_cycles", 23, RANGE(1, 1000), \
     "Latency of a shared load with no conflict") \
+  X(CYCLES, shared_pass_cycles, "gpu.sm.shared.pass_latency_cycles", 2, RANGE(1, 100), \
+    "Latency that each further pass over the banks adds") \
   X(BYTES, l1_bytes, "gpu.l1.size", 128 * KIB, MULTIPLES(KIB, KIB, 32 * MIB), \
     "The store that the L1 and shared memory divide between them") \
   X(COUNT, l1_ways, "gpu.l1.ways", 8, RANGE(1, 32), "Associativity of the L1") \

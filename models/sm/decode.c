@@ -1,0 +1,145 @@
+#include "models/sm/decode.h"
+
+#include "models/atomics/ordered_access.h"
+
+enum { RETURN_ADDRESS_REGISTER = 1 };
+
+struct operation faulting_operation(uint64_t pc, enum fault_cause cause) {
+  return (struct operation){
+      .pc = pc, .kind = OPERATION_FAULT, .unit = UNIT_NONE, .immediate = cause, .row = {[OPERAND_RD] = ROW_DISCARD}};
+}
+
+static enum unit unit_of(enum isa_class kind) {
+  switch (kind) {
+  case CLASS_INTEGER:
+  case CLASS_MULTIPLY:
+  case CLASS_CSR: return UNIT_INTEGER;
+  case CLASS_DIVIDE: return UNIT_INTEGER_DIVIDE;
+  case CLASS_FLOAT32: return UNIT_FLOAT32;
+  case CLASS_FLOAT32_DIVIDE: return UNIT_SPECIAL;
+  case CLASS_FLOAT64: return UNIT_FLOAT64;
+  case CLASS_FLOAT64_DIVIDE: return UNIT_FLOAT64_DIVIDE;
+  case CLASS_LOAD:
+  case CLASS_STORE:
+  case CLASS_VOLATILE_LOAD:
+  case CLASS_VOLATILE_STORE:
+  case CLASS_ATOMIC: return UNIT_MEMORY;
+  default: return UNIT_NONE;
+  }
+}
+
+static enum ordered_operation atomic_action(enum isa_opcode opcode) {
+#define BOTH_WIDTHS(name) \
+  case OP_##name##_W:     \
+  case OP_##name##_D
+  // clang-format off
+  switch (opcode) {
+  BOTH_WIDTHS(AMOSWAP): return ORDERED_SWAP;
+  BOTH_WIDTHS(AMOADD): return ORDERED_ADD;
+  BOTH_WIDTHS(AMOAND): return ORDERED_AND;
+  BOTH_WIDTHS(AMOOR): return ORDERED_OR;
+  BOTH_WIDTHS(AMOXOR): return ORDERED_XOR;
+  BOTH_WIDTHS(AMOMIN): return ORDERED_MIN;
+  BOTH_WIDTHS(AMOMAX): return ORDERED_MAX;
+  BOTH_WIDTHS(AMOMINU): return ORDERED_MIN_UNSIGNED;
+  BOTH_WIDTHS(AMOMAXU): return ORDERED_MAX_UNSIGNED;
+  BOTH_WIDTHS(AMOFADD): return ORDERED_FLOAT_ADD;
+  BOTH_WIDTHS(AMOINC): return ORDERED_INCREMENT;
+  BOTH_WIDTHS(AMODEC): return ORDERED_DECREMENT;
+  BOTH_WIDTHS(AMOCAS): BOTH_WIDTHS(SC): return ORDERED_COMPARE_AND_SWAP;
+  default: return ORDERED_LOAD;
+  }
+  // clang-format on
+}
+
+static enum value_type value_type_of(enum isa_opcode opcode) {
+  const struct isa_info *info = &isa_info[opcode];
+  if (info->rd == FILE_FLOAT || info->rs2 == FILE_FLOAT) return info->access_bytes == 4 ? VALUE_FLOAT32 : VALUE_FLOAT64;
+  // The top bit of a load's funct3 asks for zero extension.
+  return (info->match >> 14 & 1 ? VALUE_UINT8 : VALUE_INT8) + __builtin_ctz(info->access_bytes);
+}
+
+static void decode_memory(struct operation *operation, const struct isa_instruction *instruction) {
+  enum isa_opcode opcode = instruction->opcode;
+  const struct isa_info *info = &isa_info[opcode];
+  operation->kind = OPERATION_MEMORY;
+  operation->memory.bytes = info->access_bytes;
+  operation->memory.type = (uint8_t)value_type_of(opcode);
+  operation->memory.action = (uint8_t)(info->kind == CLASS_ATOMIC ? atomic_action(opcode)
+                                       : info->rd                 ? ORDERED_LOAD
+                                                                  : ORDERED_STORE);
+  if (info->kind != CLASS_LOAD && info->kind != CLASS_STORE) operation->flags |= OPERATION_IS_ORDERED;
+
+  // `sc` is a compare-and-swap against what `lr` read. The value to compare with is in rs3.
+  if (opcode == OP_LR_W || opcode == OP_LR_D) operation->flags |= OPERATION_RESERVES;
+  if (opcode == OP_SC_W || opcode == OP_SC_D) {
+    operation->flags |= OPERATION_IS_CONDITIONAL;
+    operation->row[OPERAND_RS3] = ROW_RESERVATION;
+  }
+  if ((opcode == OP_AMOCAS_W || opcode == OP_AMOCAS_D) && instruction->rd) {
+    operation->row[OPERAND_RS3] = operation->row[OPERAND_RD];
+  }
+}
+
+static void decode_compute(struct operation *operation, const struct isa_instruction *instruction) {
+  const struct isa_info *info = &isa_info[instruction->opcode];
+  enum isa_rounding rounding = instruction->rounding == ROUND_DYNAMIC ? ROUND_NEAREST_EVEN : instruction->rounding;
+  enum isa_rounding loop_rounding = info->rd == FILE_INTEGER ? ROUND_TO_ZERO : ROUND_NEAREST_EVEN;
+  operation->kind = OPERATION_COMPUTE;
+  operation->compute.opcode = instruction->opcode;
+  operation->compute.rounding = (uint8_t)rounding;
+  if (!operation->run_lanes || (info->rounds && rounding != loop_rounding)) operation->run_lanes = lanes_compute_float;
+}
+
+static bool csr_access_is_legal(const struct isa_instruction *instruction) {
+  int32_t csr = instruction->immediate;
+  if (csr >= CSR_FLOAT_FIRST && csr <= CSR_FLOAT_LAST) return true;
+  bool writes = instruction->rs1 || instruction->opcode == OP_CSRRW || instruction->opcode == OP_CSRRWI;
+  return !writes && (csr == CSR_CYCLE || (csr >= KERNEL_CSR_THREAD_INDEX_X && csr <= KERNEL_CSR_SM));
+}
+
+static uint8_t row_of(struct kernel *kernel, enum isa_register_file file, unsigned number) {
+  return file == FILE_NONE ? ROW_ZERO : kernel_row_of(kernel, file == FILE_FLOAT ? number + 32 : number);
+}
+
+struct operation decode_operation(struct kernel *kernel, uint64_t pc, uint32_t bits) {
+  const struct isa_instruction instruction = isa_decode(bits, ISA_SM_EXTENSIONS);
+  const struct isa_info *info = &isa_info[instruction.opcode];
+  if (instruction.opcode == OP_EBREAK) return faulting_operation(pc, FAULT_TRAP);
+  if (info->kind == CLASS_ILLEGAL || info->kind == CLASS_SYSTEM ||
+      (info->kind == CLASS_CSR && !csr_access_is_legal(&instruction))) {
+    return faulting_operation(pc, FAULT_ILLEGAL_INSTRUCTION);
+  }
+
+  struct operation operation = {.run_lanes = kernel->environment.loops->by_opcode[instruction.opcode],
+                                .pc = pc,
+                                .immediate = instruction.immediate,
+                                .unit = (uint8_t)unit_of(info->kind),
+                                .length = instruction.length};
+  operation.row[OPERAND_RS1] = row_of(kernel, info->rs1, instruction.rs1);
+  operation.row[OPERAND_RS2] = row_of(kernel, info->rs2, instruction.rs2);
+  operation.row[OPERAND_RS3] = row_of(kernel, info->rs3, instruction.rs3);
+  operation.row[OPERAND_RD] = row_of(kernel, info->rd, instruction.rd);
+  if (operation.row[OPERAND_RD] == ROW_ZERO) operation.row[OPERAND_RD] = ROW_DISCARD;
+
+  switch (info->kind) {
+  case CLASS_BRANCH: operation.kind = OPERATION_BRANCH; break;
+  case CLASS_JUMP:
+    operation.kind = instruction.opcode == OP_JAL ? OPERATION_JUMP : OPERATION_JUMP_INDIRECT;
+    if (instruction.rd == RETURN_ADDRESS_REGISTER) operation.flags |= OPERATION_CALLS;
+    if (!instruction.rd && instruction.rs1 == RETURN_ADDRESS_REGISTER) operation.flags |= OPERATION_RETURNS;
+    break;
+  case CLASS_CSR: operation.kind = OPERATION_CSR; break;
+  case CLASS_FENCE: operation.kind = OPERATION_FENCE; break;
+  case CLASS_BARRIER: operation.kind = OPERATION_BARRIER; break;
+  default: (info->access_bytes ? decode_memory : decode_compute)(&operation, &instruction); break;
+  }
+
+  for (unsigned operand = 0; operand < OPERAND_COUNT; operand++) {
+    operation.offset[operand] = register_row_offset(kernel->environment.register_file, operation.row[operand]);
+  }
+  // Plain stores have taken effect when they issue, so the rest of the block sees them without a wait.
+  if (operation.kind == OPERATION_BARRIER) operation.row[OPERAND_RS1] = ROW_ORDERED;
+  if (operation.kind == OPERATION_FENCE) operation.row[OPERAND_RS1] = ROW_WRITES;
+  return operation;
+}

@@ -1,0 +1,168 @@
+#include "models/sm/issue.h"
+
+#include "models/sm/execute.h"
+#include "models/sm/l1.h"
+
+static inline uint64_t bit(uint64_t number) { return UINT64_C(1) << number; }
+
+static inline struct warp *scheduler_warp(const struct sm *sm, unsigned scheduler, unsigned number) {
+  return &sm->warps[number * sm->commons->parameters.schedulers + scheduler];
+}
+
+// The warp becomes ready at its accounted_cycle.
+static inline void put_on_wheel(struct sm *sm, const struct warp *warp) {
+  struct scheduler *scheduler = &sm->schedulers[warp->scheduler];
+  uint64_t cycle = warp->accounted_cycle;
+  if (cycle - sm->cycle < WHEEL_CYCLES) {
+    scheduler->wheel[cycle % WHEEL_CYCLES] |= bit(warp->number_in_scheduler);
+    sm->wheel_occupied |= bit(cycle % WHEEL_CYCLES);
+  } else {
+    scheduler->distant |= bit(warp->number_in_scheduler);
+    sm->distant_cycle = earlier(sm->distant_cycle, cycle);
+  }
+}
+
+static void trace_wait(const struct sm *sm, const struct warp *warp, const struct operation *operation, stamp ready) {
+  uint64_t from = later(warp->accounted_cycle, sm->cycle);
+  if (ready >= STAMP_AWAITED) {
+    trace_warp_state(sm, warp, from, operation->row[OPERAND_RS1] >= ROW_WRITES ? WARP_FENCE : WARP_MEMORY);
+    return;
+  }
+  if (stamp_cycle(ready) > from) trace_warp_state(sm, warp, from, stamp_reason(ready));
+  trace_warp_state(sm, warp, later(from, stamp_cycle(ready)), WARP_NOT_SELECTED);
+}
+
+static inline __attribute__((always_inline)) void enqueue(struct sm *sm, struct warp *warp) {
+  const struct operation *operation = warp->paths.running.operation;
+  stamp ready = scoreboard_ready(&warp->scoreboard, operation);
+  if (sm->signals.warps) trace_wait(sm, warp, operation, ready);
+  if (ready >= STAMP_AWAITED) {
+    warp->status = STATUS_AWAITING_ANSWER;
+    return;
+  }
+  warp_count_stall(sm, warp, ready);
+  warp->status = STATUS_QUEUED;
+  sm->schedulers[warp->scheduler].wanting[operation->unit] |= bit(warp->number_in_scheduler);
+  put_on_wheel(sm, warp);
+}
+
+void warp_resume(struct sm *sm, struct warp *warp) {
+  if (sm->commons->timed) {
+    enqueue(sm, warp);
+  } else {
+    warp->status = warp->unanswered_ordered ? STATUS_AWAITING_ANSWER : STATUS_RUNNING;
+    trace_warp_state(sm, warp, sm->cycle, warp->unanswered_ordered ? WARP_MEMORY : WARP_NOT_SELECTED);
+  }
+}
+
+void warp_dequeue(struct sm *sm, struct warp *warp) {
+  struct scheduler *scheduler = &sm->schedulers[warp->scheduler];
+  uint64_t others = ~bit(warp->number_in_scheduler);
+  scheduler->ready &= others;
+  scheduler->distant &= others;
+  scheduler->wheel[warp->accounted_cycle % WHEEL_CYCLES] &= others;
+  scheduler->wanting[warp->paths.running.operation->unit] &= others;
+}
+
+static void bring_distant_warps_closer(struct sm *sm) {
+  sm->distant_cycle = NEVER;
+  for (unsigned index = 0; index < sm->commons->parameters.schedulers; index++) {
+    uint64_t distant = sm->schedulers[index].distant;
+    sm->schedulers[index].distant = 0;
+    for (; distant; distant &= distant - 1) {
+      put_on_wheel(sm, scheduler_warp(sm, index, (unsigned)__builtin_ctzll(distant)));
+    }
+  }
+}
+
+static inline void issue(struct sm *sm, struct scheduler *scheduler, struct warp *warp) {
+  const struct sm_commons *commons = sm->commons;
+  const struct operation *operation = warp->paths.running.operation;
+  uint64_t cycle = sm->cycle, others = ~bit(warp->number_in_scheduler);
+  unsigned unit = operation->unit;
+
+  uint64_t unit_ready = later(scheduler->unit_free_cycle[unit], warp->accounted_cycle);
+  count_stall(sm, unit == UNIT_MEMORY ? WARP_MEMORY_BUSY : WARP_UNIT_BUSY, unit_ready - warp->accounted_cycle);
+  count_stall(sm, WARP_NOT_SELECTED, cycle - unit_ready);
+  warp->accounted_cycle = cycle + 1;
+  trace_warp_issue(sm, warp);
+
+  scheduler->latest = warp->number_in_scheduler;
+  scheduler->ready &= others;
+  scheduler->wanting[unit] &= others;
+  scheduler->unit_free_cycle[unit] = cycle + commons->unit_interval_cycles[unit];
+  warp->scoreboard.row[operation->row[OPERAND_RD]] =
+      stamp_of(cycle + commons->unit_latency_cycles[unit], WARP_EXECUTION);
+  warp->scoreboard.row[ROW_DISCARD] = 0;
+
+  warp->status = STATUS_RUNNING;
+  execute(sm, warp);
+  if (warp->status == STATUS_RUNNING) enqueue(sm, warp);
+}
+
+static inline uint64_t able_to_issue(const struct sm *sm, struct scheduler *scheduler) {
+  scheduler->unit_free_cycle[UNIT_MEMORY] = l1_free_cycle(&sm->l1);
+  uint64_t held_back = 0;
+#pragma GCC unroll 8
+  for (unsigned unit = 0; unit < UNIT_NONE; unit++) {
+    held_back |= scheduler->wanting[unit] & (0 - (uint64_t)(scheduler->unit_free_cycle[unit] > sm->cycle));
+  }
+  return scheduler->ready & ~held_back;
+}
+
+// Returns whether anything issued.
+static inline bool issue_cycle(struct sm *sm) {
+  const struct sm_commons *commons = sm->commons;
+  unsigned count = commons->parameters.schedulers, index = sm->first_scheduler;
+  uint64_t slot = sm->cycle % WHEEL_CYCLES;
+  bool issued = false;
+  sm->wheel_occupied &= ~bit(slot);
+  for (unsigned visited = 0; visited < count; visited++) {
+    struct scheduler *scheduler = &sm->schedulers[index];
+    unsigned following = index + 1 < count ? index + 1 : 0;
+    scheduler->ready |= scheduler->wheel[slot];
+    scheduler->wheel[slot] = 0;
+    uint64_t candidates = scheduler->ready ? able_to_issue(sm, scheduler) : 0;
+    if (candidates) {
+      unsigned number = candidates & (candidates - 1) ? commons->policy->choose(scheduler, candidates)
+                                                      : (unsigned)__builtin_ctzll(candidates);
+      // The schedulers share the L1's port, and the one that last had it asks last.
+      if (scheduler->wanting[UNIT_MEMORY] & bit(number)) sm->first_scheduler = following;
+      issue(sm, scheduler, scheduler_warp(sm, index, number));
+      issued = true;
+    }
+    index = following;
+  }
+  return issued;
+}
+
+// After a cycle in which nothing issued.
+static uint64_t next_cycle_with_work(const struct sm *sm) {
+  uint64_t next = earlier(message_queue_next_cycle(&sm->inbox), sm->distant_cycle);
+  if (sm->wheel_occupied) {
+    unsigned slot = sm->cycle % WHEEL_CYCLES;
+    uint64_t ahead = sm->wheel_occupied >> slot | sm->wheel_occupied << (-slot % WHEEL_CYCLES);
+    next = earlier(next, sm->cycle + (unsigned)__builtin_ctzll(ahead));
+  }
+  for (unsigned index = 0; index < sm->commons->parameters.schedulers; index++) {
+    const struct scheduler *scheduler = &sm->schedulers[index];
+    for (unsigned unit = 0; unit < UNIT_NONE && scheduler->ready; unit++) {
+      if (scheduler->ready & scheduler->wanting[unit]) next = earlier(next, scheduler->unit_free_cycle[unit]);
+    }
+  }
+  return next;
+}
+
+uint64_t issue_until(struct sm *sm, uint64_t limit) {
+  while (sm->cycle < limit) {
+    if (message_queue_next_cycle(&sm->inbox) <= sm->cycle) sm_handle_arrivals(sm);
+    if (sm->distant_cycle <= sm->cycle) bring_distant_warps_closer(sm);
+    uint64_t next = !sm->schedulers   ? message_queue_next_cycle(&sm->inbox)
+                    : issue_cycle(sm) ? sm->cycle + 1
+                                      : next_cycle_with_work(sm);
+    // A message may yet come for any cycle from the limit on.
+    sm->cycle = earlier(next, limit);
+    if (next >= limit) return next;
+  }
+  return sm->cycle;
+}

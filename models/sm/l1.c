@@ -1,0 +1,180 @@
+#include "models/sm/l1.h"
+
+#include "models/sm/issue.h"
+#include "models/sm/ordered.h"
+#include "models/sm/translation.h"
+
+static uint32_t sets_in(const struct sm_parameters *parameters, uint64_t bytes) {
+  return (uint32_t)(bytes / LINE_BYTES / parameters->l1_ways);
+}
+
+static unsigned sector_count(unsigned sectors) { return (unsigned)(UINT64_C(0x4332322132212110) >> 4 * sectors) & 7; }
+
+void l1_init(struct l1 *l1, const struct sm_parameters *parameters) {
+  cache_init(&l1->tags, sets_in(parameters, parameters->l1_bytes), parameters->l1_ways);
+}
+
+void l1_prepare_for(struct sm *sm, const struct launch *launch) {
+  const struct sm_commons *commons = sm->commons;
+  if (launch->serial <= sm->l1.latest_serial) return;
+  sm->l1.latest_serial = launch->serial;
+  struct sm_resources needs = sm_block_needs(&commons->gpu, launch);
+  uint64_t shared_bytes =
+      sm->resident_shared_bytes + needs.shared_bytes * sm_blocks_that_fit(&commons->capacity, &needs);
+  shared_bytes = earlier(shared_bytes, commons->capacity.shared_bytes);
+  cache_invalidate_all(&sm->l1.tags);
+  cache_reshape(&sm->l1.tags, sets_in(&commons->parameters, commons->parameters.l1_bytes - shared_bytes));
+}
+
+// Returns the first of the cycles.
+static uint64_t take_port(struct sm *sm, unsigned cycles) {
+  uint64_t start = later(sm->l1.port_free_cycle, sm->cycle);
+  sm->l1.port_free_cycle = start + cycles;
+  return start;
+}
+
+void l1_time_shared_access(struct sm *sm, struct warp *warp, const struct operation *operation,
+                           const struct lane_offsets *access) {
+  const struct sm_parameters *parameters = &sm->commons->parameters;
+  bool is_atomic = operation->memory.action > ORDERED_STORE;
+  unsigned passes = shared_memory_passes(access, parameters->shared_banks, is_atomic);
+  sm->counters.shared_accesses++;
+  sm->counters.shared_passes += passes;
+  // An atomic has to read each word and then write it.
+  uint64_t start = take_port(sm, is_atomic ? 2 * passes : passes);
+  uint64_t latency = parameters->shared_latency_cycles + (uint64_t)(passes - 1) * parameters->shared_pass_cycles;
+  scoreboard_delay(&warp->scoreboard, operation->row[OPERAND_RD], start + latency, WARP_SHARED);
+}
+
+static void fill(struct l1 *l1, uint64_t address, uint8_t sectors) {
+  uint32_t number = (uint32_t)(address / LINE_BYTES);
+  struct cache_victim victim;
+  struct cache_line *line = cache_lookup(&l1->tags, number, NULL);
+  if (!line) line = cache_insert(&l1->tags, number, NULL, &victim);
+  line->valid |= sectors;
+}
+
+static void finish_load(struct sm *sm, struct request *request) {
+  scoreboard_answer(&request->warp->scoreboard, request->row, sm->cycle, WARP_MEMORY);
+  request_finish(sm, request);
+}
+
+// These two return false, having changed nothing, if there is no room for the request.
+
+static bool start_load(struct sm *sm, struct request *request) {
+  const struct sm_parameters *parameters = &sm->commons->parameters;
+  struct l1 *l1 = &sm->l1;
+  struct message *message = &request->message;
+  uint32_t number = (uint32_t)(message->address / LINE_BYTES), set = cache_set_of(&l1->tags, number);
+  struct cache_line *line = cache_find_in(&l1->tags, set, number);
+  unsigned missing = message->sectors & ~(line ? line->valid : 0u), to_fetch = missing;
+  if (missing) {
+    for (const struct request *other = *miss_table_bucket(&l1->loads, number); other; other = other->next_waiting) {
+      if (other->key == number) to_fetch &= ~(unsigned)other->awaited_sectors;
+    }
+    if (to_fetch && l1->mshrs_used == parameters->l1_mshrs) return false;
+  }
+
+  if (line) cache_use(&l1->tags, set, line, NULL);
+  uint64_t leaves = take_port(sm, 1) + parameters->l1_latency_cycles;
+  scoreboard_delay(&request->warp->scoreboard, request->row, leaves, WARP_MEMORY);
+  sm->counters.l1_hits += sector_count(message->sectors & ~missing);
+  if (!missing) {
+    finish_load(sm, request);
+    return true;
+  }
+  sm->counters.l1_misses += sector_count(missing);
+  sm->counters.l1_merged_misses += sector_count(missing & ~to_fetch);
+  request->awaited_sectors = (uint8_t)missing;
+  miss_table_add(&l1->loads, request, number);
+  if (to_fetch) {
+    sm_trace(sm, sm->signals.mshrs, ++l1->mshrs_used);
+    message->sectors = (uint8_t)to_fetch;
+    message_send(&sm->ring, message, leaves);
+  }
+  return true;
+}
+
+static bool start_write(struct sm *sm, struct request *request) {
+  const struct sm_commons *commons = sm->commons;
+  struct message *message = &request->message;
+  if (sm->l1.writes_unanswered == commons->parameters.l1_writes) return false;
+  sm->l1.writes_unanswered++;
+  uint64_t leaves = take_port(sm, 1) + commons->parameters.l1_latency_cycles;
+  if (message->kind == MESSAGE_WRITE) {
+    sm->counters.l1_written_sectors += sector_count(message->sectors);
+    if (message->whole_sectors) fill(&sm->l1, message->address, message->whole_sectors);
+  }
+  if (message->kind == MESSAGE_PERFORM && message->destination != hub_endpoint(&commons->gpu)) {
+    commons->atomics->submit(sm, message, leaves);
+  } else {
+    message_send(&sm->ring, message, leaves);
+  }
+  return true;
+}
+
+static bool start(struct sm *sm, struct request *request) {
+  return request->message.kind == MESSAGE_READ ? start_load(sm, request) : start_write(sm, request);
+}
+
+void l1_submit(struct sm *sm, struct request *request) {
+  struct warp *warp = request->warp;
+  if (request->message.kind == MESSAGE_READ) {
+    scoreboard_await(&warp->scoreboard, request->row);
+  } else if (!warp->unanswered_writes++) {
+    scoreboard_await(&warp->scoreboard, ROW_WRITES);
+  }
+  if (!sm->l1.blocked.head && start(sm, request)) return;
+  request->message.cycle = sm->cycle;
+  message_queue_push(&sm->l1.blocked, &request->message);
+}
+
+void l1_time_access(struct sm *sm, struct warp *warp, const struct operation *operation, uint64_t frame,
+                    const struct lane_offsets *access) {
+  struct line_access lines[MAX_LANES];
+  enum message_kind kind = operation->memory.action == ORDERED_LOAD ? MESSAGE_READ : MESSAGE_WRITE;
+  unsigned count = coalesce(access, lines);
+  for (unsigned i = 0; i < count; i++) {
+    struct request *request = request_for_line(sm, warp, kind, frame, &lines[i]);
+    request->row = operation->row[OPERAND_RD];
+    l1_submit(sm, request);
+  }
+}
+
+static void answer_load(struct sm *sm, const struct request *fetch) {
+  struct l1 *l1 = &sm->l1;
+  uint8_t sectors = fetch->message.sectors;
+  sm_trace(sm, sm->signals.mshrs, --l1->mshrs_used);
+  fill(l1, fetch->message.address, sectors);
+  for (struct request *request = miss_table_take(&l1->loads, fetch->key), *next; request; request = next) {
+    next = request->next_waiting;
+    request->awaited_sectors &= (uint8_t)~sectors;
+    if (request->awaited_sectors) {
+      miss_table_add(&l1->loads, request, request->key);
+    } else {
+      finish_load(sm, request);
+    }
+  }
+}
+
+static void answer_write(struct sm *sm, struct request *request) {
+  struct warp *warp = request->warp;
+  sm->l1.writes_unanswered--;
+  if (!--warp->unanswered_writes) scoreboard_answer(&warp->scoreboard, ROW_WRITES, sm->cycle, WARP_FENCE);
+  if (request->message.kind == MESSAGE_PERFORM) ordered_answer(sm, request);
+  request_finish(sm, request);
+}
+
+void l1_answer(struct sm *sm, struct request *request) {
+  if (request->message.kind == MESSAGE_READ) {
+    answer_load(sm, request);
+  } else {
+    answer_write(sm, request);
+  }
+  struct message_queue *blocked = &sm->l1.blocked;
+  while (blocked->head) {
+    struct message *first = blocked->head, *second = first->next;
+    if (!start(sm, (struct request *)first)) break;
+    blocked->head = second;
+  }
+}

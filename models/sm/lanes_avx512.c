@@ -1,0 +1,4 @@
+#ifdef __x86_64__
+#define LANE_LOOPS_NAME lane_loops_avx512
+#include "models/sm/lane_loops.h"
+#endif

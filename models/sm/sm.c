@@ -1,0 +1,136 @@
+#include "models/sm/sm.h"
+
+#include <stdlib.h>
+
+#include "models/common/allocate.h"
+#include "models/sm/block.h"
+#include "models/sm/issue.h"
+#include "models/sm/l1.h"
+#include "models/sm/ordered.h"
+#include "models/sm/translation.h"
+
+// Each scheduler has its own share of a unit's lanes.
+static void set_unit(struct sm_commons *commons, enum unit unit, uint32_t latency_cycles, uint32_t lanes) {
+  commons->unit_latency_cycles[unit] = latency_cycles;
+  commons->unit_interval_cycles[unit] = (commons->gpu.warp_size * commons->parameters.schedulers + lanes - 1) / lanes;
+}
+
+struct sm_commons *sm_commons_create(const struct gpu_parameters *gpu, const struct sm_parameters *parameters,
+                                     enum simulation_mode mode, struct sparse_memory *memory, enum vector_level level) {
+  struct sm_commons *commons = allocate(1, sizeof *commons);
+  *commons = (struct sm_commons){.gpu = *gpu,
+                                 .parameters = *parameters,
+                                 .capacity = sm_capacity(gpu, parameters),
+                                 .timed = mode == MODE_AT,
+                                 .memory = memory,
+                                 .loops = lane_loops_for(level),
+                                 .policy = warp_policy_at(parameters->scheduler),
+                                 .atomics = atomics_scheme_at(parameters->atomics_scheme)};
+  set_unit(commons, UNIT_INTEGER, parameters->integer_latency_cycles, parameters->integer_lanes);
+  set_unit(commons, UNIT_INTEGER_DIVIDE, parameters->integer_divide_latency_cycles, parameters->integer_divide_lanes);
+  set_unit(commons, UNIT_FLOAT32, parameters->float32_latency_cycles, parameters->float32_lanes);
+  set_unit(commons, UNIT_FLOAT64, parameters->float64_latency_cycles, parameters->float64_lanes);
+  set_unit(commons, UNIT_FLOAT64_DIVIDE, parameters->float64_divide_latency_cycles, parameters->float64_divide_lanes);
+  set_unit(commons, UNIT_SPECIAL, parameters->special_latency_cycles, parameters->special_lanes);
+  register_file_init(&commons->register_file, gpu->sms * (uint32_t)commons->capacity.warps, gpu->warp_size);
+  pool_init(&commons->requests, sizeof(struct request));
+  pool_init(&commons->ordered_groups, sizeof(struct ordered_group));
+  pool_init(&commons->path_storage, PATH_STORAGE_BYTES);
+  return commons;
+}
+
+void sm_commons_destroy(struct sm_commons *commons) {
+  while (commons->kernels) {
+    struct kernel *kernel = commons->kernels;
+    commons->kernels = kernel->next;
+    kernel_destroy(kernel);
+  }
+  register_file_destroy(&commons->register_file);
+  pool_destroy(&commons->requests);
+  pool_destroy(&commons->ordered_groups);
+  pool_destroy(&commons->path_storage);
+  free(commons);
+}
+
+void sm_commons_note_change(struct sm_commons *commons) { commons->changes++; }
+
+static void declare_signals(struct sm *sm) {
+  struct sm_signals *signals = &sm->signals;
+  const struct trace_scope *scope = &signals->scope;
+  unsigned count = (unsigned)sm->commons->capacity.warps;
+  bool any_warp = false;
+  signals->blocks = trace_declare(scope, 8, NULL, "blocks");
+  signals->mshrs = trace_declare(scope, 16, NULL, "mshrs_used");
+  signals->tlb_misses = trace_declare(scope, 16, NULL, "tlb_misses");
+  signals->warps = allocate(count, sizeof *signals->warps);
+  for (unsigned slot = 0; slot < count; slot++) {
+    struct warp_signals *warp = &signals->warps[slot];
+    warp->state = trace_declare(scope, STAMP_REASON_BITS, warp_state_names, "warp%u.state", slot);
+    warp->pc = trace_declare(scope, GPU_VIRTUAL_ADDRESS_BITS, NULL, "warp%u.pc", slot);
+    warp->lanes = trace_declare(scope, sm->commons->gpu.warp_size, NULL, "warp%u.lanes", slot);
+    any_warp |= warp->state || warp->pc || warp->lanes;
+  }
+  if (any_warp) return;
+  free(signals->warps);
+  signals->warps = NULL;
+}
+
+struct sm *sm_create(struct sm_commons *commons, uint32_t index, struct message_port ring, struct message_port control,
+                     const struct trace_scope *trace) {
+  struct sm *sm = allocate(1, sizeof *sm);
+  sm->commons = commons;
+  sm->index = index;
+  sm->ring = ring;
+  sm->control = control;
+  sm->distant_cycle = NEVER;
+  sm->signals.scope = *trace;
+  if (trace->sink) declare_signals(sm);
+  l1_init(&sm->l1, &commons->parameters);
+  translation_init(&sm->translation, &commons->parameters);
+  return sm;
+}
+
+void sm_destroy(struct sm *sm) {
+  for (uint32_t slot = 0; sm->blocks && slot < sm->commons->capacity.blocks; slot++) free(sm->blocks[slot].shared);
+  cache_destroy(&sm->l1.tags);
+  tlb_destroy(&sm->translation.tlb);
+  free(sm->warps);
+  free(sm->blocks);
+  free(sm->schedulers);
+  free(sm->signals.warps);
+  free(sm);
+}
+
+const struct sm_counters *sm_counters(const struct sm *sm) { return &sm->counters; }
+const struct sm_stall_counters *sm_stall_counters(const struct sm *sm) { return &sm->stalls.counters; }
+
+void sm_receive(struct sm *sm, struct message *message) { message_queue_push(&sm->inbox, message); }
+
+static void abort_launch(struct sm *sm, struct message *message) {
+  for (uint32_t slot = 0; sm->blocks && slot < sm->commons->capacity.blocks; slot++) {
+    struct block *block = &sm->blocks[slot];
+    if (block->message && block->kernel->serial == message->launch_serial) block_abort(sm, block);
+  }
+  message_reply(&sm->control, message, sm->cycle + 1);
+}
+
+void sm_handle_arrivals(struct sm *sm) {
+  while (message_queue_next_cycle(&sm->inbox) <= sm->cycle) {
+    struct message *message = message_queue_pop(&sm->inbox);
+    switch (message->kind) {
+    case MESSAGE_RUN_BLOCK: block_admit(sm, message); break;
+    case MESSAGE_ABORT: abort_launch(sm, message); break;
+    case MESSAGE_INVALIDATE: translation_invalidate(sm, message); break;
+    case MESSAGE_TRANSLATE: translation_answer(sm, (struct request *)message); break;
+    default: l1_answer(sm, (struct request *)message); break;
+    }
+  }
+}
+
+uint64_t sm_run(struct sm *sm, uint64_t start, uint64_t limit) {
+  sm->cycle = later(sm->cycle, start);
+  if (!sm->commons->timed) return take_turns_until(sm, limit);
+  uint64_t next = issue_until(sm, limit);
+  count_residence(sm, limit);
+  return next;
+}

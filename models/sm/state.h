@@ -1,0 +1,149 @@
+// The inside of an SM, for the files that make it up.
+#pragma once
+
+#include "models/cache/cache.h"
+#include "models/sm/kernel.h"
+#include "models/sm/paths.h"
+#include "models/sm/request.h"
+#include "models/sm/scheduler.h"
+#include "models/sm/scoreboard.h"
+#include "models/sm/watchdog.h"
+#include "models/tlb/tlb.h"
+
+enum warp_status {
+  STATUS_ENDED,
+  STATUS_RUNNING,  // in at, issuing now; in lt, able to take a turn
+  STATUS_QUEUED,   // its scheduler knows when it will be ready
+  STATUS_AWAITING_ANSWER,
+  STATUS_PARKED,  // some lanes of its memory instruction have yet to perform
+  STATUS_AT_BARRIER,
+};
+
+struct warp {
+  struct paths paths;
+  uint8_t *registers;
+  struct kernel *kernel;
+  uint64_t accounted_cycle;  // every earlier cycle of its life has been counted as an issue or a stall
+  uint8_t status;            // enum warp_status
+  uint8_t scheduler, number_in_scheduler;
+  bool polled;  // since it last jumped backwards; see paths_spin
+  uint16_t slot, first_thread;
+  struct block *block;
+  struct scoreboard scoreboard;
+
+  uint64_t parked_lanes;    // all that have yet to perform
+  uint64_t ordering_lanes;  // those of them that wait for the warp's ordered accesses, not for a translation
+  uint32_t unanswered_writes, unanswered_ordered;  // as ROW_WRITES and ROW_ORDERED define them
+  uint64_t ordered_low, ordered_high;              // virtual addresses that enclose the unanswered ordered accesses
+  struct watchdog watchdog;
+};
+
+struct block {
+  struct message *message;  // NULL in a free slot
+  struct block_order *order;
+  struct kernel *kernel;
+  uint8_t *shared;
+  uint32_t shared_bytes, shared_capacity;
+  uint32_t living_threads, threads_at_barrier;
+  uint32_t living_warps, unanswered_requests;
+  bool warps_started;
+  uint32_t warp_count, next_turn;
+  uint8_t warp_slots[SM_MAX_WARPS];
+};
+
+// Tags only: the bytes are in GPU memory. It shares one port, as it shares its store, with shared memory.
+struct l1 {
+  struct cache tags;
+  uint64_t port_free_cycle;
+  struct message_queue blocked;  // in order, behind one that found no room
+  uint32_t mshrs_used, writes_unanswered;
+  uint64_t latest_serial;
+  struct miss_table loads;
+};
+
+struct translation {
+  struct tlb tlb;
+  uint64_t likely_page_bytes;
+  uint32_t misses_unanswered;
+  uint32_t generation;  // invalidations begun
+  uint32_t requests_of_generation[2];
+  struct message_queue invalidations;  // the first waits for the previous generation to drain
+  struct miss_table misses;
+};
+
+struct warp_signals {
+  trace_signal state, pc, lanes;
+};
+
+struct sm_signals {
+  struct trace_scope scope;
+  trace_signal blocks, mshrs, tlb_misses;
+  struct warp_signals *warps;  // NULL unless one of them is watched
+};
+
+struct sm_commons {
+  struct gpu_parameters gpu;
+  struct sm_parameters parameters;
+  struct sm_resources capacity;
+  bool timed;
+  struct sparse_memory *memory;
+  const struct lane_loops *loops;
+  const struct warp_policy *policy;
+  const struct atomics_scheme *atomics;
+  uint32_t unit_latency_cycles[UNIT_COUNT];
+  uint32_t unit_interval_cycles[UNIT_COUNT];  // between two instructions from one scheduler
+  uint64_t changes;                           // counts what might let a spinning warp out; see watchdog.h
+  struct kernel *kernels;
+  struct register_file register_file;
+  struct pool requests, ordered_groups, path_storage;
+};
+
+struct sm {
+  struct sm_commons *commons;
+  uint64_t cycle;
+  struct message_queue inbox;
+  struct warp *warps;  // these three are allocated for the first block
+  struct block *blocks;
+  struct scheduler *schedulers;
+  struct sm_counters counters;
+  union {
+    struct sm_stall_counters counters;
+    uint64_t by_reason[WARP_STATE_COUNT - WARP_FIRST_STALL];
+  } stalls;
+
+  // In at.
+  uint64_t wheel_occupied;  // a bit for each entry that may hold a warp, in any scheduler's wheel
+  uint64_t distant_cycle;   // no distant warp is ready sooner
+  unsigned first_scheduler;
+  uint64_t births;
+  uint64_t settled_cycle;  // up to which residence has been counted
+
+  // In lt.
+  uint32_t next_turn;  // a block's slot
+  bool turn_is_over;
+
+  uint32_t index;
+  uint32_t resident_blocks, living_warps;
+  uint64_t resident_shared_bytes;
+  struct message_port ring, control;
+  struct sm_signals signals;
+  struct l1 l1;
+  struct translation translation;
+};
+
+static inline void sm_trace(const struct sm *sm, trace_signal signal, uint64_t value) {
+  trace_change(&sm->signals.scope, signal, sm->cycle, value);
+}
+
+static inline void trace_warp_state(const struct sm *sm, const struct warp *warp, uint64_t cycle,
+                                    enum warp_state state) {
+  if (sm->signals.warps) trace_change(&sm->signals.scope, sm->signals.warps[warp->slot].state, cycle, state);
+}
+
+static inline void trace_warp_issue(const struct sm *sm, const struct warp *warp) {
+  if (!sm->signals.warps) return;
+  const struct warp_signals *signals = &sm->signals.warps[warp->slot];
+  sm_trace(sm, signals->state, WARP_ISSUING);
+  sm_trace(sm, signals->pc, warp->paths.running.operation->pc);
+  sm_trace(sm, signals->lanes, warp->paths.running.lanes);
+}

@@ -1,0 +1,114 @@
+#include "models/sm/translation.h"
+
+#include "models/sm/block.h"
+#include "models/sm/issue.h"
+#include "models/sm/load_store.h"
+
+void translation_init(struct translation *translation, const struct sm_parameters *parameters) {
+  tlb_init(&translation->tlb, parameters->tlb_base_entries, parameters->tlb_large_entries);
+  translation->likely_page_bytes = GPU_LARGE_PAGE_BYTES;
+}
+
+static inline struct request *new_request(struct sm *sm, struct warp *warp, enum message_kind kind, uint64_t address,
+                                          uint16_t destination) {
+  const struct launch *launch = warp->kernel->launch;
+  struct request *request = pool_take(&sm->commons->requests);
+  request->message = (struct message){.address = address,
+                                      .source = sm_endpoint(sm->index),
+                                      .destination = destination,
+                                      .kind = (uint8_t)kind,
+                                      .program = launch->program,
+                                      .address_space = launch->address_space};
+  request->warp = warp;
+  request->generation = sm->translation.generation;
+  warp->block->unanswered_requests++;
+  return request;
+}
+
+static inline void free_request(struct sm *sm, struct request *request) {
+  struct block *block = request->warp->block;
+  pool_give_back(&sm->commons->requests, request);
+  if (!--block->unanswered_requests) block_finish_if_drained(sm, block);
+}
+
+static void start_invalidation(struct translation *translation) {
+  tlb_invalidate(&translation->tlb, translation->invalidations.head->address_space);
+  translation->generation++;
+}
+
+// One at a time, so that only two generations are ever in flight.
+static void answer_drained_invalidations(struct sm *sm) {
+  struct translation *translation = &sm->translation;
+  while (translation->invalidations.head && !translation->requests_of_generation[(translation->generation + 1) % 2]) {
+    message_reply(&sm->ring, message_queue_pop(&translation->invalidations), sm->cycle + 1);
+    if (translation->invalidations.head) start_invalidation(translation);
+  }
+}
+
+void translation_invalidate(struct sm *sm, struct message *message) {
+  bool first = !sm->translation.invalidations.head;
+  message->cycle = sm->cycle;
+  message_queue_push(&sm->translation.invalidations, message);
+  if (first) start_invalidation(&sm->translation);
+  answer_drained_invalidations(sm);
+}
+
+struct request *request_for_line(struct sm *sm, struct warp *warp, enum message_kind kind, uint64_t frame,
+                                 const struct line_access *line) {
+  const struct gpu_parameters *gpu = &sm->commons->gpu;
+  uint64_t address = frame + line->offset;
+  struct request *request = new_request(sm, warp, kind, address, bank_endpoint(gpu, bank_of_address(gpu, address)));
+  request->message.sectors = line->sectors;
+  request->message.whole_sectors = kind == MESSAGE_READ ? 0 : line->whole_sectors;
+  sm->translation.requests_of_generation[request->generation % 2]++;
+  return request;
+}
+
+void request_finish(struct sm *sm, struct request *request) {
+  struct warp *warp = request->warp;
+  sm->translation.requests_of_generation[request->generation % 2]--;
+  if (sm->translation.invalidations.head) answer_drained_invalidations(sm);
+  if (warp->status == STATUS_AWAITING_ANSWER) warp_resume(sm, warp);
+  free_request(sm, request);
+}
+
+void translation_request(struct sm *sm, struct warp *warp, uint64_t lanes, uint64_t address) {
+  struct translation *translation = &sm->translation;
+  const struct launch *launch = warp->kernel->launch;
+  struct request *request = new_request(sm, warp, MESSAGE_TRANSLATE, address, gmmu_endpoint(&sm->commons->gpu));
+  request->message.translation.page_table_root = launch->page_table_root;
+  request->parked_lanes = lanes;
+
+  // Requests whose keys coincide by chance only cost each other a second try.
+  uint64_t key = (address & ~(translation->likely_page_bytes - 1)) ^ (uint64_t)launch->address_space << 48;
+  const struct request *other = *miss_table_bucket(&translation->misses, key);
+  while (other && other->key != key) other = other->next_waiting;
+  miss_table_add(&translation->misses, request, key);
+  if (other) return;
+  sm_trace(sm, sm->signals.tlb_misses, ++translation->misses_unanswered);
+  message_send(&sm->ring, &request->message, sm->cycle + sm->commons->parameters.l1_latency_cycles);
+}
+
+void translation_answer(struct sm *sm, struct request *request) {
+  struct translation *translation = &sm->translation;
+  const struct message *reply = &request->message;
+  uint64_t entry = reply->translation.entry;
+  sm_trace(sm, sm->signals.tlb_misses, --translation->misses_unanswered);
+  struct request *waiting = miss_table_take(&translation->misses, request->key);
+
+  // An invalidation may have overtaken the reply; the replay then asks again.
+  if (request->generation == translation->generation) {
+    if (entry) {
+      tlb_insert(&translation->tlb, reply->address_space, reply->address, entry);
+      translation->likely_page_bytes = gpu_page_bytes(entry);
+    } else if (request->warp->status != STATUS_ENDED) {
+      load_store_fault(sm, request->warp, (unsigned)__builtin_ctzll(request->parked_lanes));
+    }
+  }
+  while (waiting) {
+    struct request *next = waiting->next_waiting;
+    if (waiting->warp->status != STATUS_ENDED) load_store_replay(sm, waiting->warp, waiting->parked_lanes);
+    free_request(sm, waiting);
+    waiting = next;
+  }
+}

@@ -1,0 +1,32 @@
+// The SM's TLB, its misses, and the life of the requests that use its translations.
+//
+// The TLB does not know a missing page's size, and takes it to be that of the last page that it learned: misses within
+// one such page share a request to the GMMU. An invalidation is answered once every request made before it has been.
+#pragma once
+
+#include "models/gmmu/page_walk.h"
+#include "models/sm/state.h"
+
+void translation_init(struct translation *translation, const struct sm_parameters *parameters);
+
+// The entry that maps an address, or 0 if the GMMU has to be asked.
+static inline uint64_t translation_find(struct sm *sm, const struct launch *launch, uint64_t address) {
+  const struct sm_commons *commons = sm->commons;
+  if (!launch->page_table_root) return page_table_walk(commons->memory, 0, address);
+  uint64_t entry = tlb_lookup(&sm->translation.tlb, launch->address_space, address);
+  if (entry || commons->timed) return entry;
+  entry = page_table_walk(commons->memory, launch->page_table_root, address);
+  if (entry) tlb_insert(&sm->translation.tlb, launch->address_space, address, entry);
+  return entry;
+}
+
+// Replays the parked lanes when the GMMU has answered. The first of them is at `address`.
+void translation_request(struct sm *sm, struct warp *warp, uint64_t lanes, uint64_t address);
+void translation_answer(struct sm *sm, struct request *request);
+void translation_invalidate(struct sm *sm, struct message *message);
+
+// A request to a line's bank. Until it is finished, it keeps its block resident and holds invalidations back.
+struct request *request_for_line(struct sm *sm, struct warp *warp, enum message_kind kind, uint64_t frame,
+                                 const struct line_access *line);
+// Also lets the warp go on, if it was waiting for this.
+void request_finish(struct sm *sm, struct request *request);
