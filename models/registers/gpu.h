@@ -31,7 +31,7 @@
 #define GPU_TIME_NS 0x100  // 64 bits, read-only: the clock that timestamps read
 
 // The interrupt line is high while STATUS & ENABLE is not zero. After an acknowledge that leaves it so, it falls
-// for a cycle and rises again, for the sake of interrupt controllers that see only edges.
+// and soon rises again, for the sake of interrupt controllers that see only edges.
 #define GPU_INTERRUPT_STATUS 0x200       // read-only
 #define GPU_INTERRUPT_ENABLE 0x204       // 0 after reset
 #define GPU_INTERRUPT_ACKNOWLEDGE 0x208  // clears the bits that are written as 1; reads as 0

@@ -29,6 +29,10 @@ class GpuBase : public sc_core::sc_module {
   // How much of a bus's address map `registers` answers for: the registers, then the aperture.
   uint64_t address_bytes() const;
 
+  // Whether kernels are running that will never end unless the host acts: every warp is at a barrier or goes round a
+  // loop that changes nothing, and nothing else is under way. With a host that is asleep for good, that is a deadlock.
+  bool is_stuck() const;
+
   // Lines that say, for each running kernel, where its live warps stand. Empty if no kernel is running.
   std::vector<std::string> describe_warps() const;
 
@@ -56,7 +60,8 @@ class Gpu : public GpuBase {
   // The GPU's accesses to the host, by bus address.
   tlm::tlm_initiator_socket<BusWidth> dma{"dma"};
 
-  // The configuration is copied. A recorder must outlive the Gpu.
+  // The configuration is copied. A recorder must outlive the Gpu. Without one, a guest's mistakes become
+  // SystemC warnings of the type "gpuvp/guest". Throws Error for a machine that cannot be built.
   Gpu(const sc_core::sc_module_name &name, const Configuration &configuration) : Gpu(name, configuration, nullptr) {}
   Gpu(const sc_core::sc_module_name &name, const Configuration &configuration, Recorder &recorder)
       : Gpu(name, configuration, &recorder) {}

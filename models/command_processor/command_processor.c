@@ -1,0 +1,343 @@
+#include "models/command_processor/command_processor.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "models/command_processor/fetch.h"
+#include "models/common/allocate.h"
+#include "models/registers/page_table.h"
+
+DEFINE_PARAMETER_TABLE(command_processor, COMMAND_PROCESSOR_PARAMETERS, NULL);
+DEFINE_COUNTER_TABLE(command_processor, COMMAND_PROCESSOR_COUNTERS);
+
+// A queue's waveform shows the opcode of its running command, or one of these.
+enum { SHOWN_IDLE, SHOWN_STOPPED = GPU_COMMAND_SIGNAL + 1 };
+static const char *const shown_names[] = {"idle",      "launch", "copy",    "fill", "invalidate",
+                                          "timestamp", "signal", "stopped", NULL};
+
+struct doorbell {
+  struct message message;
+  uint32_t position, resets;
+};
+
+void command_processor_init(struct command_processor *processor, const struct command_processor_setup *setup) {
+  *processor = (struct command_processor){.setup = *setup,
+                                          .queues = allocate(setup->parameters.queues, sizeof(struct command_queue)),
+                                          .interrupt.high_from = NEVER,
+                                          .used_address_spaces = allocate(ADDRESS_SPACES, 1)};
+  pool_init(&processor->doorbells, sizeof(struct doorbell));
+  for (uint32_t index = 0; index < setup->parameters.queues; index++) {
+    struct command_queue *queue = &processor->queues[index];
+    queue->index = index;
+    queue->command_signal = trace_declare(&setup->trace, 3, shown_names, "queue%u.command", index);
+    queue->completed_signal = trace_declare(&setup->trace, 32, NULL, "queue%u.completed", index);
+  }
+}
+
+void command_processor_destroy(struct command_processor *processor) {
+  free(processor->queues);
+  free(processor->used_address_spaces);
+  pool_destroy(&processor->doorbells);
+}
+
+uint64_t command_processor_time_ns(const struct command_processor *processor, uint64_t cycle) {
+  return cycles_to_picoseconds(cycle, processor->setup.gpu.clock_hertz) / NANOSECONDS;
+}
+
+void command_processor_update_line(struct command_processor *processor, uint64_t cycle) {
+  struct interrupt *interrupt = &processor->interrupt;
+  uint64_t arrival = cycle + processor->setup.interrupt_cycles;
+  interrupt->high_from = interrupt->status & interrupt->enable ? earlier(interrupt->high_from, arrival) : NEVER;
+}
+
+static void raise_interrupt(struct command_processor *processor, uint32_t cause, uint64_t cycle) {
+  processor->counters.interrupts++;
+  processor->interrupt.status |= cause;
+  command_processor_update_line(processor, cycle);
+}
+
+static void stop_queue(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
+  char text[sizeof queue->name + sizeof queue->outcome.problem + 64];
+  if (queue->outcome.error < GPU_ERROR_BAD_QUEUE || queue->outcome.error == GPU_ERROR_LAUNCH_TOO_LARGE) {
+    snprintf(text, sizeof text, "kernel %s: %s", queue->name, queue->outcome.problem);
+  } else {
+    snprintf(text, sizeof text, "GPU queue %u stopped at byte %u: %s", queue->index, queue->registers.completed,
+             queue->outcome.problem);
+  }
+  processor->setup.hooks.report(processor->setup.hooks.context, text);
+  queue->registers.error = queue->outcome.error;
+  queue->registers.fault = queue->outcome.fault;
+  processor->counters.errors++;
+  raise_interrupt(processor, GPU_INTERRUPT_ERROR, cycle);
+}
+
+static void prepare_launch(struct command_processor *processor, struct command_queue *queue) {
+  const struct gpu_launch_command *command = &queue->command.launch;
+  const uint8_t *arguments = queue->command.bytes + sizeof *command;
+  memcpy(queue->name, arguments + command->argument_bytes, command->name_bytes);
+  queue->name[command->name_bytes] = '\0';
+  if (!queue->name[0]) snprintf(queue->name, sizeof queue->name, "0x%" PRIx64, command->entry);
+  processor->setup.hooks.present_name(queue->name, sizeof queue->name);
+
+  struct launch_job *job = &queue->request.launch;
+  *job = (struct launch_job){.message.kind = MESSAGE_LAUNCH,
+                             .outcome = &queue->outcome,
+                             .stack_address = command->stack_address,
+                             .stack_blocks = command->stack_blocks,
+                             .launch = {.serial = ++processor->launches,
+                                        .name = queue->name,
+                                        .entry = command->entry,
+                                        .page_table_root = queue->registers.page_table_root,
+                                        .address_space = (uint16_t)queue->registers.address_space,
+                                        .program = (uint16_t)queue->registers.program,
+                                        .registers = command->registers,
+                                        .shared_bytes = command->shared_bytes,
+                                        .stack_bytes = command->stack_bytes,
+                                        .thread_local_bytes = command->thread_local_bytes,
+                                        .argument_bytes = command->argument_bytes}};
+  memcpy(job->launch.grid_size, command->grid_size, sizeof command->grid_size);
+  memcpy(job->launch.block_size, command->block_size, sizeof command->block_size);
+  memcpy(job->launch.arguments, arguments, command->argument_bytes);
+}
+
+static void prepare_copy(struct command_queue *queue) {
+  const struct gpu_copy_command *copy = &queue->command.copy;
+  const struct gpu_fill_command *fill = &queue->command.fill;
+  struct copy_job *job = &queue->request.copy;
+  if (queue->command.header.opcode == GPU_COMMAND_COPY) {
+    *job = (struct copy_job){.source = {copy->source, copy->source_space},
+                             .destination = {copy->destination, copy->destination_space},
+                             .bytes = copy->bytes};
+  } else {
+    *job = (struct copy_job){.destination = {fill->destination, fill->destination_space},
+                             .bytes = fill->bytes,
+                             .is_fill = true,
+                             .pattern = fill->pattern};
+  }
+  job->message.kind = MESSAGE_COPY;
+  job->outcome = &queue->outcome;
+  job->page_table_root = queue->registers.page_table_root;
+}
+
+static struct message invalidation(const struct command_processor *processor, uint32_t address_space) {
+  return (struct message){.kind = MESSAGE_INVALIDATE,
+                          .source = hub_endpoint(&processor->setup.gpu),
+                          .destination = gmmu_endpoint(&processor->setup.gpu),
+                          .address_space = (uint16_t)address_space};
+}
+
+static void prepare_write(struct command_queue *queue, uint64_t host_address, uint64_t value) {
+  queue->value = value;
+  queue->request.write = dma_request(host_address, &queue->value, sizeof queue->value, true);
+}
+
+static void prepare_request(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
+  const union command *command = &queue->command;
+  switch (command->header.opcode) {
+  case GPU_COMMAND_LAUNCH: prepare_launch(processor, queue); break;
+  case GPU_COMMAND_COPY:
+  case GPU_COMMAND_FILL: prepare_copy(queue); break;
+  case GPU_COMMAND_INVALIDATE:
+    queue->request.message = invalidation(processor, command->invalidate.address_space);
+    break;
+  case GPU_COMMAND_TIMESTAMP:
+    prepare_write(queue, command->timestamp.host_address, command_processor_time_ns(processor, cycle));
+    break;
+  default:
+    prepare_write(queue, command->signal.host_address, command->signal.value);
+    if (!(command->signal.flags & GPU_SIGNAL_WRITE)) queue->request.message.kind = MESSAGE_TIMER;
+  }
+  struct message *request = &queue->request.message;
+  request->tag = queue->index;
+  request->program = (uint16_t)queue->registers.program;
+  if (request->kind != MESSAGE_INVALIDATE) request->address_space = (uint16_t)queue->registers.address_space;
+  processor->used_address_spaces[request->address_space] = true;
+}
+
+// Sends a message to whichever block serves the queue's request.
+static void send_for(struct command_processor *processor, const struct command_queue *queue, struct message *message,
+                     uint64_t cycle) {
+  const struct command_processor_setup *setup = &processor->setup;
+  switch (queue->request.message.kind) {
+  case MESSAGE_LAUNCH: message_send(&setup->dispatcher, message, cycle); break;
+  case MESSAGE_COPY: message_send(&setup->copy_engines, message, cycle); break;
+  case MESSAGE_INVALIDATE: message_send(&setup->ring, message, cycle); break;
+  case MESSAGE_DMA: message_send(&setup->link, message, cycle); break;
+  default: message->cycle = cycle; message_queue_push(&processor->inbox, message);
+  }
+}
+
+static bool check_root(const struct command_processor *processor, struct command_queue *queue) {
+  uint64_t root = queue->registers.page_table_root;
+  return (root % GPU_BASE_PAGE_BYTES == 0 && sparse_memory_holds(processor->setup.memory, root, GPU_BASE_PAGE_BYTES)) ||
+         outcome_fail(&queue->outcome, GPU_ERROR_BAD_QUEUE, root,
+                      "the page-table root, 0x%" PRIx64 ", is not a page of the GPU's memory", root);
+}
+
+static void start_command(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
+  queue->outcome = (struct outcome){0};
+  if (fetch_next_command(queue) && check_root(processor, queue)) {
+    uint64_t decoded = cycle + processor->setup.parameters.decode_cycles;
+    queue->running = true;
+    queue->unanswered = 1;
+    prepare_request(processor, queue, decoded);
+    send_for(processor, queue, &queue->request.message, decoded);
+  } else if (queue->outcome.error) {
+    stop_queue(processor, queue, cycle);
+  }
+}
+
+static void end_command(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
+  const union command *command = &queue->command;
+  queue->running = false;
+  if (queue->abandoned) {
+    queue->abandoned = queue->cancel_sent = false;
+  } else if (queue->outcome.error) {
+    stop_queue(processor, queue, cycle);
+  } else {
+    queue->registers.completed += command->header.bytes;
+    processor->counters.commands++;
+    if (command->header.opcode == GPU_COMMAND_SIGNAL && command->signal.flags & GPU_SIGNAL_INTERRUPT) {
+      raise_interrupt(processor, GPU_INTERRUPT_SIGNAL(queue->index), cycle);
+    }
+  }
+}
+
+static void cancel_job(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
+  uint8_t kind = queue->request.message.kind;
+  if (queue->cancel_sent || (kind != MESSAGE_LAUNCH && kind != MESSAGE_COPY)) return;
+  queue->cancel_sent = true;
+  queue->unanswered++;
+  queue->cancel = (struct message){.kind = MESSAGE_CANCEL, .tag = queue->index};
+  send_for(processor, queue, &queue->cancel, cycle + processor->setup.parameters.decode_cycles);
+}
+
+static void advance_queue(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
+  if (queue->running && !queue->unanswered && !queue->awaited_copies) end_command(processor, queue, cycle);
+  if (queue->abandoned) cancel_job(processor, queue, cycle);
+  if (!queue->registers.error) {
+    fetch_more(processor, queue, cycle);
+    if (!queue->running && !processor->must_flush) start_command(processor, queue, cycle);
+  }
+  uint32_t shown = queue->registers.error ? SHOWN_STOPPED : SHOWN_IDLE;
+  trace_change(&processor->setup.trace, queue->command_signal, cycle,
+               queue->running ? queue->command.header.opcode : shown);
+  trace_change(&processor->setup.trace, queue->completed_signal, cycle, queue->registers.completed);
+}
+
+static void advance_all_queues(struct command_processor *processor, uint64_t cycle) {
+  for (uint32_t index = 0; index < processor->setup.parameters.queues; index++) {
+    advance_queue(processor, &processor->queues[index], cycle);
+  }
+}
+
+static void flush_next_address_space(struct command_processor *processor, uint64_t cycle) {
+  if (processor->flush_under_way) return;
+  for (uint32_t index = 0; index < processor->setup.parameters.queues; index++) {
+    if (processor->queues[index].running) return;  // it could fill a TLB again
+  }
+  uint8_t *used = memchr(processor->used_address_spaces, true, ADDRESS_SPACES);
+  if (used) {
+    *used = false;
+    processor->flush_under_way = true;
+    processor->flush = invalidation(processor, (uint32_t)(used - processor->used_address_spaces));
+    message_send(&processor->setup.ring, &processor->flush, cycle);
+  } else {
+    processor->must_flush = false;
+    advance_all_queues(processor, cycle);
+  }
+}
+
+// The copy engines keep their translations for the length of a job, so an invalidation waits for those jobs to end.
+static void take_answer(struct command_processor *processor, struct command_queue *queue, const struct message *answer,
+                        uint64_t cycle) {
+  queue->unanswered--;
+  if (answer->kind == MESSAGE_DMA && answer->failed) {
+    outcome_fail(&queue->outcome, GPU_ERROR_HOST_BUS, answer->address, "the host's bus refused a write to 0x%" PRIx64,
+                 answer->address);
+  }
+  for (uint32_t index = 0; index < processor->setup.parameters.queues; index++) {
+    struct command_queue *other = &processor->queues[index];
+    if (answer->kind == MESSAGE_INVALIDATE && other->running && other->request.message.kind == MESSAGE_COPY &&
+        other->request.message.address_space == answer->address_space) {
+      queue->awaited_copies |= 1u << index;
+    }
+    if (!queue->unanswered && other->awaited_copies >> queue->index & 1) {
+      other->awaited_copies &= ~(1u << queue->index);
+      advance_queue(processor, other, cycle);
+    }
+  }
+}
+
+static void take(struct command_processor *processor, struct message *message, uint64_t cycle) {
+  struct command_queue *queue = &processor->queues[message->tag];
+  if (message == &processor->flush) {
+    processor->flush_under_way = false;
+  } else if (message->kind == MESSAGE_DOORBELL) {
+    struct doorbell *doorbell = (struct doorbell *)message;
+    if (doorbell->resets == queue->resets) queue->fetch.announced = doorbell->position;
+    pool_give_back(&processor->doorbells, doorbell);
+  } else if (message == &queue->fetch.request.message) {
+    fetch_take_answer(queue);
+  } else {
+    take_answer(processor, queue, message, cycle);
+  }
+  advance_queue(processor, queue, cycle);
+  if (processor->must_flush) flush_next_address_space(processor, cycle);
+}
+
+void command_processor_receive(struct command_processor *processor, struct message *message) {
+  message_queue_push(&processor->inbox, message);
+}
+
+uint64_t command_processor_next_cycle(const struct command_processor *processor) {
+  return message_queue_next_cycle(&processor->inbox);
+}
+
+uint64_t command_processor_run(struct command_processor *processor, uint64_t start, uint64_t limit) {
+  while (command_processor_next_cycle(processor) < limit) {
+    struct message *message = message_queue_pop(&processor->inbox);
+    take(processor, message, later(message->cycle, start));
+  }
+  return command_processor_next_cycle(processor);
+}
+
+bool command_processor_awaits_only_kernels(const struct command_processor *processor) {
+  for (uint32_t index = 0; index < processor->setup.parameters.queues; index++) {
+    const struct command_queue *queue = &processor->queues[index];
+    if (queue->fetch.under_way || (queue->running && queue->request.message.kind != MESSAGE_LAUNCH)) return false;
+  }
+  return !processor->inbox.head && !processor->must_flush;
+}
+
+void command_processor_ring_doorbell(struct command_processor *processor, struct command_queue *queue,
+                                     uint32_t position, uint64_t cycle) {
+  queue->registers.doorbell = position;
+  // Host cores run ahead of one another, and a later write must not overtake an earlier one.
+  queue->doorbell_cycle = later(queue->doorbell_cycle, cycle);
+  struct doorbell *doorbell = pool_take(&processor->doorbells);
+  *doorbell = (struct doorbell){
+      {.kind = MESSAGE_DOORBELL, .cycle = queue->doorbell_cycle, .tag = queue->index}, position, queue->resets};
+  message_queue_push(&processor->inbox, &doorbell->message);
+}
+
+void command_processor_reset_queue(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
+  queue->resets++;
+  queue->abandoned = queue->running;
+  queue->registers.completed = queue->fetch.fetched = queue->fetch.announced = 0;
+  queue->registers.error = queue->fetch.failure.error = GPU_ERROR_NONE;
+  queue->registers.fault = (struct fault){0};
+  queue->fetch.is_stale = queue->fetch.under_way;
+  command_processor_ring_doorbell(processor, queue, 0, cycle);
+}
+
+void command_processor_reset(struct command_processor *processor, uint64_t cycle) {
+  for (uint32_t index = 0; index < processor->setup.parameters.queues; index++) {
+    command_processor_reset_queue(processor, &processor->queues[index], cycle);
+    processor->queues[index].registers = (struct queue_registers){0};
+  }
+  processor->interrupt = (struct interrupt){.high_from = NEVER};
+  processor->must_flush = true;
+}

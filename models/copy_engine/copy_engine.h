@@ -1,0 +1,71 @@
+// The copy engines. Each works on one copy or fill, which goes to the first that is free. An engine cuts its job into
+// chunks that cross no page, and keeps several under way: a chunk is translated by the GMMU, read into a buffer, and
+// written. The host's bytes move by DMA. The GPU's move at once, and their lines leave the engine at one a cycle, in
+// `at` to be timed by the rings and the L2.
+//
+// Not modelled: two-dimensional copies, and a way into the L2 other than the hub's one stop on the rings.
+#pragma once
+
+#include "models/common/counter.h"
+#include "models/common/pool.h"
+#include "models/common/sparse_memory.h"
+#include "models/hub/requests.h"
+#include "models/trace/trace.h"
+
+#define COPY_MAX_ENGINES 8
+
+// clang-format off
+#define COPY_ENGINE_PARAMETERS(X) \
+  X(COUNT, engines, "gpu.copy.engines", 2, RANGE(1, COPY_MAX_ENGINES), "Copies and fills that can run at once") \
+  X(COUNT, chunks, "gpu.copy.outstanding_chunks", 16, RANGE(1, 1024), "Pieces of up to 4 KiB that an engine has under way") \
+  X(COUNT, lines, "gpu.copy.outstanding_lines", 256, RANGE(1, 4096), "Requests to the L2 that an engine can have unanswered")
+
+#define COPY_ENGINE_COUNTERS(X) \
+  X(to_gpu_bytes, "gpu.copy.to_gpu_bytes", "bytes", BOTH_MODES, "Copied from the host to GPU memory") \
+  X(to_host_bytes, "gpu.copy.to_host_bytes", "bytes", BOTH_MODES, "Copied to the host") \
+  X(local_bytes, "gpu.copy.local_bytes", "bytes", BOTH_MODES, "Copied within GPU memory") \
+  X(fill_bytes, "gpu.copy.fill_bytes", "bytes", BOTH_MODES, "Filled with a pattern")
+// clang-format on
+DECLARE_PARAMETERS(copy_engine, COPY_ENGINE_PARAMETERS);
+DECLARE_COUNTERS(copy_engine, COPY_ENGINE_COUNTERS);
+
+struct copy_engine_setup {
+  struct copy_engine_parameters parameters;
+  struct gpu_parameters gpu;
+  enum simulation_mode mode;
+  struct sparse_memory *memory;
+  struct message_port commands, ring, link;
+  struct trace_scope trace;
+};
+
+// The latest page that one side of a job has had translated.
+struct copy_translation {
+  uint64_t address, entry;
+};
+
+struct copy_engine {
+  struct copy_job *job;
+  uint64_t started_bytes, finished_bytes;
+  bool stopping;                       // after an error or a cancellation
+  uint32_t chunks, lines;              // under way
+  uint64_t line_cycle;                 // the earliest for the next line
+  struct message_queue wanting_lines;  // chunks
+  struct copy_translation translations[2];
+  trace_signal signal;
+};
+
+struct copy_engines {
+  struct copy_engine_setup setup;
+  struct message_queue inbox, waiting_jobs;
+  struct copy_engine engines[COPY_MAX_ENGINES];
+  struct pool chunks, lines;
+  struct copy_engine_counters counters;
+};
+
+void copy_engines_init(struct copy_engines *copier, const struct copy_engine_setup *setup);
+void copy_engines_destroy(struct copy_engines *copier);
+
+// Takes a job, a cancellation, or an answer from the rings or the link.
+void copy_engines_receive(struct copy_engines *copier, struct message *message);
+// Works from `start` up to but excluding `limit`. Returns the next cycle with work, or NEVER.
+uint64_t copy_engines_run(struct copy_engines *copier, uint64_t start, uint64_t limit);

@@ -1,0 +1,62 @@
+#include "platform/dispatcher/dispatcher.hpp"
+
+#include <algorithm>
+
+namespace gpuvp {
+
+Dispatcher::Dispatcher(const sc_core::sc_module_name &name, const GpuContext &context)
+    : sc_module(name), Client(context.agenda), recorder_(context.recorder) {
+  sms.init(context.shape.sms,
+           [this](const char *socket_name, size_t /*sm*/) { return new MessageTarget(socket_name, receiver()); });
+  dispatcher_setup setup{};
+  setup.parameters = context.configuration.get<dispatcher_parameters>(dispatcher_parameter_table);
+  setup.gpu = context.shape;
+  setup.sm = context.configuration.get<sm_parameters>(sm_parameter_table);
+  setup.mode = context.configuration.mode;
+  setup.commands = commands.port();
+  setup.sms = {[](void *self, message *sent) { static_cast<Dispatcher *>(self)->sms[sent->destination].send(*sent); },
+               this};
+  setup.observer.started = [](void *self, const launch *details, uint64_t cycle) {
+    static_cast<Dispatcher *>(self)->open_record(*details, cycle);
+  };
+  setup.observer.ended = [](void *self, const launch *details, uint64_t cycle, bool completed) {
+    static_cast<Dispatcher *>(self)->close_record(details->serial, cycle, completed);
+  };
+  setup.observer.context = this;
+  setup.trace = context.scope(*this);
+  dispatcher_init(&model_, &setup);
+  recorder_.counters.add(dispatcher_counter_table, &model_.counters);
+}
+
+void Dispatcher::open_record(const launch &details, uint64_t cycle) {
+  running_[details.serial] = {&details, cycle, recorder_.counters.totals(model_.setup.mode)};
+}
+
+void Dispatcher::close_record(uint64_t serial, uint64_t cycle, bool completed) {
+  auto entry = running_.extract(serial);
+  if (entry.empty()) return;
+  RunningKernel &kernel = entry.mapped();
+  const auto nanoseconds = [this](uint64_t at) {
+    return cycles_to_picoseconds(at, model_.setup.gpu.clock_hertz) / NANOSECONDS;
+  };
+  KernelRecord record;
+  record.name = kernel.details->name;
+  std::copy_n(kernel.details->grid_size, 3, record.grid_size.begin());
+  std::copy_n(kernel.details->block_size, 3, record.block_size.begin());
+  record.registers = kernel.details->registers;
+  record.shared_bytes = kernel.details->shared_bytes;
+  record.start_ns = nanoseconds(kernel.start_cycle);
+  record.cycles = cycle - kernel.start_cycle;
+  record.duration_ns = nanoseconds(record.cycles);
+  record.completed = completed;
+  record.counters = recorder_.counters.totals(model_.setup.mode);
+  for (auto &[key, value] : record.counters) value -= kernel.counters_at_start[key];
+  if (recorder_.on_kernel) recorder_.on_kernel(record);
+}
+
+void Dispatcher::close_records() {
+  dispatcher_count_cycles(&model_, agenda().clock().now());
+  while (!running_.empty()) close_record(running_.begin()->first, model_.counted_cycle, false);
+}
+
+}  // namespace gpuvp

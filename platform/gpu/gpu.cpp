@@ -1,0 +1,174 @@
+#include "platform/gpu/gpu.hpp"
+
+#include <algorithm>
+
+#include "platform/command_processor/command_processor.hpp"
+#include "platform/copy_engine/copy_engine.hpp"
+#include "platform/dispatcher/dispatcher.hpp"
+#include "platform/gpu/warp_summary.hpp"
+#include "platform/host_access/host_access.hpp"
+#include "platform/hub/hub.hpp"
+#include "platform/link/link.hpp"
+#include "platform/memory_system/memory_system.hpp"
+#include "platform/sm/sm.hpp"
+
+extern "C" {
+#include "models/dram/dram.h"
+#include "models/l2/l2.h"
+}
+
+namespace gpuvp {
+
+namespace {
+
+const Configuration &validated(const Configuration &configuration) {
+  configuration.validate();
+  return configuration;
+}
+
+// The least latency with which any module reaches one that runs before it.
+uint64_t agenda_window_cycles(const Configuration &configuration) {
+  if (configuration.mode == MODE_LT) return configuration.get<gpu_parameters>(gpu_parameter_table).quantum_cycles;
+  return std::min<uint64_t>(
+      {MemorySystem::least_latency_cycles(configuration), Link::latency_cycles(configuration),
+       configuration.get<dispatcher_parameters>(dispatcher_parameter_table).latency_cycles,
+       configuration.get<command_processor_parameters>(command_processor_parameter_table).decode_cycles});
+}
+
+ShapeRegisters shape_registers(const Configuration &configuration) {
+  const auto gpu = configuration.get<gpu_parameters>(gpu_parameter_table);
+  const auto sm = configuration.get<sm_parameters>(sm_parameter_table);
+  const auto dram = configuration.get<dram_parameters>(dram_parameter_table);
+  const uint64_t l2_bytes = configuration.get<l2_parameters>(l2_parameter_table).bytes;
+  const std::pair<unsigned, uint64_t> values[] = {
+      {GPU_IDENTITY, GPU_IDENTITY_VALUE},
+      {GPU_VERSION, GPU_VERSION_VALUE},
+      {GPU_MEMORY_BYTES, gpu.memory_bytes},
+      {GPU_MEMORY_BYTES + 4, gpu.memory_bytes >> 32},
+      {GPU_L2_BYTES, l2_bytes},
+      {GPU_L2_BYTES + 4, l2_bytes >> 32},
+      {GPU_SMS, gpu.sms},
+      {GPU_WARP_SIZE, gpu.warp_size},
+      {GPU_CLOCK_KHZ, gpu.clock_hertz / 1000},
+      {GPU_MEMORY_CLOCK_KHZ, dram.clock_hertz / 1000},
+      {GPU_MEMORY_BUS_BITS, dram.channels * dram.bus_bytes * 8 / 2},  // bus_bytes is both transfers of a clock
+      {GPU_SM_MAX_THREADS, sm.max_threads},
+      {GPU_SM_MAX_BLOCKS, sm.max_blocks},
+      {GPU_SM_REGISTERS, sm.registers},
+      {GPU_SM_SHARED_BYTES, sm.max_shared_bytes},
+      {GPU_BLOCK_MAX_THREADS, std::min(sm.max_block_threads, sm.max_threads)},
+      {GPU_QUEUES, configuration.get<command_processor_parameters>(command_processor_parameter_table).queues},
+      {GPU_COPY_ENGINES, configuration.get<copy_engine_parameters>(copy_engine_parameter_table).engines},
+  };
+  ShapeRegisters registers{};
+  for (const auto &[offset, value] : values) registers.at(offset / sizeof(uint32_t)) = static_cast<uint32_t>(value);
+  return registers;
+}
+
+// A kernel's record takes the GPU's counters alone, so the GPU has a recorder of its own that passes the rest on.
+Recorder recorder_in_front_of(Recorder *outer) {
+  Recorder inner;
+  inner.trace = outer ? outer->trace : nullptr;
+  inner.on_kernel = [outer](const KernelRecord &record) {
+    if (outer && outer->on_kernel) outer->on_kernel(record);
+  };
+  inner.on_guest_error = [outer](const std::string &text) {
+    if (outer && outer->on_guest_error) {
+      outer->on_guest_error(text);
+    } else {
+      SC_REPORT_WARNING("gpuvp/guest", text.c_str());
+    }
+  };
+  return inner;
+}
+
+struct GpuMemory : sparse_memory {
+  explicit GpuMemory(uint64_t bytes_in_all) : sparse_memory{} { sparse_memory_init(this, bytes_in_all); }
+  GpuMemory(const GpuMemory &) = delete;
+  GpuMemory &operator=(const GpuMemory &) = delete;
+  ~GpuMemory() { sparse_memory_destroy(this); }
+};
+
+}  // namespace
+
+class GpuBase::Parts {
+ public:
+  Parts(const Configuration &machine, Recorder *outer)
+      : configuration(validated(machine)), recorder(recorder_in_front_of(outer)) {
+    link.registers.bind(commands.registers);
+    commands.dispatcher.bind(dispatcher.commands);
+    commands.copy_engines.bind(copy_engines.commands);
+    commands.link.bind(link.requesters[Link::COMMANDS]);
+    copy_engines.link.bind(link.requesters[Link::COPY_ENGINES]);
+    host_access.link.bind(link.requesters[Link::HOST_ACCESS]);
+    commands.ring.bind(hub.commands);
+    copy_engines.ring.bind(hub.copy_engines);
+    host_access.ring.bind(hub.host_access);
+    hub.ring.bind(memory_system.hub_socket());
+    for (uint32_t index = 0; index < shape.sms; index++) {
+      sms[index]->ring.bind(memory_system.sm_socket(index));
+      sms[index]->control.bind(dispatcher.sms[index]);
+    }
+    commands.on_activity = [this] { sm_commons_note_change(sm_commons.get()); };
+    if (outer) outer->counters.add(recorder.counters);
+  }
+
+  const Configuration configuration;
+  const gpu_parameters shape = configuration.get<gpu_parameters>(gpu_parameter_table);
+  Recorder recorder;
+  GpuMemory memory{shape.memory_bytes};
+  Agenda agenda{"agenda", shape.clock_hertz, agenda_window_cycles(configuration)};
+  const GpuContext context{configuration, shape, agenda, memory, recorder};
+
+  // In the agenda's order.
+  Dispatcher dispatcher{"dispatcher", context};
+  CopyEngines copy_engines{"copy_engines", context};
+  CommandProcessor commands{"command_processor", context, shape_registers(configuration),
+                            Link::latency_cycles(configuration)};
+  HostAccess host_access{"host_access", context};
+  Link link{"link", context};
+  Hub hub{"hub"};
+  SmCommons sm_commons{context};
+  std::vector<std::unique_ptr<Sm>> sms = make_sms();
+  MemorySystem memory_system{context};
+
+ private:
+  std::vector<std::unique_ptr<Sm>> make_sms() {
+    std::vector<std::unique_ptr<Sm>> made;
+    for (uint32_t index = 0; index < shape.sms; index++) {
+      made.push_back(std::make_unique<Sm>(("sm" + std::to_string(index)).c_str(), context, sm_commons, index));
+    }
+    return made;
+  }
+};
+
+GpuBase::GpuBase(const sc_core::sc_module_name &name, const Configuration &configuration, Recorder *recorder)
+    : sc_module(name), parts_(std::make_unique<Parts>(configuration, recorder)) {
+  parts_->commands.irq.bind(irq);
+  parts_->commands.reset.bind(reset);
+}
+
+GpuBase::~GpuBase() = default;
+
+uint64_t GpuBase::address_bytes() const { return GPU_APERTURE + parts_->shape.memory_bytes; }
+
+bool GpuBase::is_stuck() const {
+  return parts_->dispatcher.awaits_blocks() && parts_->commands.awaits_only_kernels() && parts_->link.is_idle() &&
+         std::all_of(parts_->sms.begin(), parts_->sms.end(), [](const auto &sm) { return sm->is_stuck(); });
+}
+
+std::vector<std::string> GpuBase::describe_warps() const {
+  std::vector<warp_report> reports;
+  for (const auto &sm : parts_->sms) {
+    for (const warp_report &report : sm->warps()) reports.push_back(report);
+  }
+  return summarise_warps(reports);
+}
+
+void GpuBase::close_records() { parts_->dispatcher.close_records(); }
+
+tlm::tlm_fw_transport_if<> &GpuBase::register_interface() { return parts_->link; }
+tlm::tlm_bw_transport_if<> &GpuBase::dma_interface() { return parts_->link; }
+void GpuBase::send_dma_through(sc_core::sc_port_b<tlm::tlm_fw_transport_if<>> &port) { parts_->link.host = &port; }
+
+}  // namespace gpuvp

@@ -1,0 +1,94 @@
+#include "platform/link/link.hpp"
+
+namespace gpuvp {
+
+Link::Link(const sc_core::sc_module_name &name, const GpuContext &context) : sc_module(name), Client(context.agenda) {
+  const auto parameters = context.configuration.get<link_parameters>(link_parameter_table);
+  const trace_scope scope = context.scope(*this);
+  link_init(&model_, &parameters, &scope);
+  context.recorder.counters.add(link_counter_table, &model_.counters);
+
+  registers.bind(*this);
+  requesters.init(HOST_ACCESS + 1, [this](const char *socket_name, size_t requester) {
+    return new MessageTarget(socket_name, [this, requester](message &request) {
+      request.source = static_cast<uint16_t>(requester);
+      message_queue_push(&inbox_, &request);
+      wake_at(request.cycle);
+    });
+  });
+  SC_THREAD(serve_dma);
+  sensitive << dma_due_;
+  dont_initialize();
+}
+
+uint64_t Link::latency_cycles(const Configuration &configuration) {
+  const __uint128_t picoseconds = configuration.get<link_parameters>(link_parameter_table).latency_picoseconds;
+  const uint64_t hertz = configuration.get<gpu_parameters>(gpu_parameter_table).clock_hertz;
+  return later(static_cast<uint64_t>(picoseconds * hertz / PICOSECONDS_PER_SECOND), 1);
+}
+
+void Link::b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &delay) {
+  const uint64_t start = picoseconds_.cycle_at(sc_core::sc_time_stamp() + delay);
+  const link_delays delays =
+      link_host_access(&model_, start, payload.get_address(), payload.get_data_length(), !payload.is_read());
+  sc_core::sc_time arrival = delay + picoseconds_.time_of(delays.arrival);
+  registers->b_transport(payload, arrival);
+  delay += picoseconds_.time_of(delays.release);
+}
+
+tlm::tlm_sync_enum Link::nb_transport_fw(tlm::tlm_generic_payload &payload, tlm::tlm_phase &phase,
+                                         sc_core::sc_time &delay) {
+  if (phase != tlm::BEGIN_REQ) return tlm::TLM_ACCEPTED;
+  b_transport(payload, delay);
+  return tlm::TLM_COMPLETED;
+}
+
+bool Link::get_direct_mem_ptr(tlm::tlm_generic_payload & /*payload*/, tlm::tlm_dmi &range) {
+  range.init();
+  range.allow_read_write();  // with `false`, this denies both over the whole range
+  return false;
+}
+
+uint64_t Link::run(uint64_t start, uint64_t limit) {
+  while (message_queue_next_cycle(&inbox_) < limit) {
+    message *request = message_queue_pop(&inbox_);
+    request->cycle = later(request->cycle, start);
+    message_queue_push(&due_, request);
+  }
+  if (due_.head) dma_due_.notify(sc_core::SC_ZERO_TIME);
+  return message_queue_next_cycle(&inbox_);
+}
+
+// A thread, because a target may wait inside b_transport.
+void Link::serve_dma() {
+  for (;; wait()) {
+    transporting_ = true;
+    while (due_.head) transport(*reinterpret_cast<dma *>(message_queue_pop(&due_)));
+    transporting_ = false;
+  }
+}
+
+void Link::transport(dma &request) {
+  const uint64_t hertz = agenda().clock().hertz();
+  const uint64_t sent = later(cycles_to_picoseconds(request.message.cycle, hertz), picoseconds_.now());
+  const uint64_t arrival = link_start_dma(&model_, sent, request.bytes, request.is_write);
+
+  payload_.set_command(request.is_write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
+  payload_.set_address(request.message.address);
+  payload_.set_data_ptr(request.data);
+  payload_.set_data_length(request.bytes);
+  payload_.set_streaming_width(request.bytes);
+  payload_.set_dmi_allowed(false);
+  payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+  sc_core::sc_time delay = picoseconds_.delay_until(arrival);
+  (*host)->b_transport(payload_, delay);
+
+  const bool incomplete = payload_.get_response_status() == tlm::TLM_INCOMPLETE_RESPONSE;
+  request.message.failed = !payload_.is_response_ok() && !(incomplete && model_.parameters.accept_incomplete);
+  uint64_t done = later(arrival, picoseconds_.cycle_at(sc_core::sc_time_stamp() + delay));
+  if (!request.is_write) done = link_return_data(&model_, done, request.bytes);
+  const message_port requester = requesters[request.message.source].port();
+  message_reply(&requester, &request.message, later(picoseconds_to_cycles(done, hertz), agenda().horizon()));
+}
+
+}  // namespace gpuvp
