@@ -129,6 +129,8 @@ struct gpuvp_fill_request {
 };
 #define GPUVP_FILL GPUVP_REQUEST(8, struct gpuvp_fill_request)
 
+#define GPUVP_MAX_STACK_BYTES 0x80000
+
 // The sizes mean what they do in struct gpu_launch_command.
 struct gpuvp_launch_request {
   uint32_t queue;

@@ -1,0 +1,92 @@
+#include "sw/driver/host_memory.h"
+
+#include "sw/driver/page_tables.h"
+#include "sw/driver/requests.h"
+
+static void append(struct host_batch *batch, uint64_t bus_address, uint64_t bytes) {
+  bool continues = batch->count && batch->runs[batch->count - 1].end == bus_address;
+  if (!continues) batch->runs[batch->count++].start = bus_address;
+  batch->runs[batch->count - 1].end = bus_address + bytes;
+  batch->bytes += bytes;
+}
+
+void driver_host_pin(struct gpuvp_context *context, struct host_batch *batch, uint64_t address, uint64_t bytes,
+                     bool writable) {
+  const struct gpuvp_services *services = &context->driver->services;
+  batch->count = 0;
+  batch->bytes = 0;
+  while (batch->bytes < bytes && batch->count < HOST_BATCH_RUNS) {
+    uint64_t bus_address;
+    uint64_t pinned_bytes = services->pin(services->system, context->process, address + batch->bytes,
+                                          bytes - batch->bytes, writable, &bus_address);
+    if (!pinned_bytes) return;
+    append(batch, bus_address, pinned_bytes);
+  }
+}
+
+static void unpin(const struct gpuvp_context *context, struct range run) {
+  const struct gpuvp_services *services = &context->driver->services;
+  services->unpin(services->system, run.start, run.end - run.start);
+}
+
+void driver_host_unpin(struct gpuvp_context *context, const struct host_batch *batch) {
+  for (uint32_t i = 0; i < batch->count; i++) unpin(context, batch->runs[i]);
+}
+
+void driver_host_look_up(const struct gpuvp_context *context, struct host_batch *batch, uint64_t address,
+                         uint64_t bytes) {
+  batch->count = 0;
+  batch->bytes = 0;
+  while (batch->bytes < bytes && batch->count < HOST_BATCH_RUNS) {
+    uint64_t next = address + batch->bytes, rest_of_page = GPU_BASE_PAGE_BYTES - next % GPU_BASE_PAGE_BYTES;
+    append(batch, driver_page_tables_translate(context, next), smaller(rest_of_page, bytes - batch->bytes));
+  }
+}
+
+// Hands each page of the batch to the page tables, or else unpins it.
+static bool map_batch(struct gpuvp_context *context, uint64_t address, const struct host_batch *batch) {
+  bool mapped = true;
+  for (uint32_t i = 0; i < batch->count; i++) {
+    struct range run = batch->runs[i];
+    uint64_t bytes = mapped ? driver_page_tables_map(context, address, run, GPU_PAGE_HOST | GPU_PAGE_WRITABLE) : 0;
+    address += bytes;
+    run.start += bytes;
+    mapped = run.start == run.end;
+    if (!mapped) unpin(context, run);
+  }
+  return mapped;
+}
+
+static enum gpuvp_status pin_and_map(struct gpuvp_context *context, struct range range) {
+  struct host_batch batch;
+  for (; range.start < range.end; range.start += batch.bytes) {
+    driver_host_pin(context, &batch, range.start, range.end - range.start, true);
+    if (!batch.bytes) return GPUVP_INVALID_VALUE;
+    if (!map_batch(context, range.start, &batch)) return GPUVP_OUT_OF_MEMORY;
+  }
+  return GPUVP_OK;
+}
+
+enum gpuvp_status driver_register_host(struct gpuvp_context *context, struct gpuvp_register_request *request) {
+  const struct range below = {0, GPUVP_RESERVED_START};
+  const struct range above = {GPUVP_RESERVED_END, UINT64_C(1) << GPU_VIRTUAL_ADDRESS_BITS};
+  uint64_t address = request->address, bytes = request->bytes;
+  if (!bytes || (address | bytes) % GPUVP_HOST_PAGE_BYTES) return GPUVP_INVALID_VALUE;
+  if (!range_holds(below, address, bytes) && !range_holds(above, address, bytes)) return GPUVP_INVALID_VALUE;
+  struct range range = {address, address + bytes};
+  if (driver_ranges_overlap(&context->registered, range)) return GPUVP_INVALID_VALUE;
+
+  enum gpuvp_status status = pin_and_map(context, range);
+  if (!status && !driver_ranges_insert(&context->registered, range)) status = GPUVP_OUT_OF_MEMORY;
+  if (status) driver_page_tables_unmap(context, range);
+  return status;
+}
+
+enum gpuvp_status driver_unregister_host(struct gpuvp_context *context, struct gpuvp_unregister_request *request) {
+  const struct range *found = driver_ranges_next(&context->registered, request->address);
+  if (!found || found->start != request->address) return GPUVP_INVALID_VALUE;
+  if (!driver_page_tables_unmap(context, *found)) return context->queue.fault;
+  request->bytes = found->end - found->start;
+  driver_ranges_remove(&context->registered, request->address);
+  return GPUVP_OK;
+}

@@ -1,0 +1,83 @@
+// Checks a launch, finds it stacks, and queues it. Whatever the GPU would refuse is refused here, since an error on
+// the GPU costs the program its context.
+#include "models/registers/kernel_abi.h"
+#include "sw/driver/memory.h"
+#include "sw/driver/requests.h"
+
+#define STACK_ALIGNMENT 16
+#define WARP_REGISTER_UNIT 256  // an SM gives a warp its registers in multiples of this
+
+static uint64_t volume(const uint32_t size[3]) { return (uint64_t)size[0] * size[1] * size[2]; }
+
+static bool shape_is_valid(const struct gpuvp_device_request *device, const struct gpuvp_launch_request *launch) {
+  for (int axis = 0; axis < 3; axis++) {
+    if (!launch->grid_size[axis] || launch->grid_size[axis] > device->max_grid_size[axis]) return false;
+    if (!launch->block_size[axis] || launch->block_size[axis] > device->max_block_size[axis]) return false;
+  }
+  return volume(launch->block_size) <= device->block_max_threads;
+}
+
+static bool sizes_are_valid(const struct gpuvp_device_request *device, const struct gpuvp_launch_request *launch) {
+  return launch->shared_bytes <= device->sm_shared_bytes && launch->stack_bytes <= GPUVP_MAX_STACK_BYTES &&
+         launch->thread_local_bytes <= launch->stack_bytes &&
+         (launch->stack_bytes | launch->thread_local_bytes) % STACK_ALIGNMENT == 0 &&
+         launch->argument_bytes <= KERNEL_MAX_ARGUMENT_BYTES;
+}
+
+static uint64_t blocks_per_sm(const struct gpuvp_device_request *device, const struct gpuvp_launch_request *launch) {
+  uint64_t lanes = round_up(volume(launch->block_size), device->warp_size), warps = lanes / device->warp_size;
+  uint64_t registers = warps * round_up((uint64_t)launch->registers * device->warp_size, WARP_REGISTER_UNIT);
+  uint64_t blocks = smaller(device->sm_max_blocks, device->sm_max_threads / lanes);
+  if (registers) blocks = smaller(blocks, device->sm_registers / registers);
+  if (launch->shared_bytes) blocks = smaller(blocks, device->sm_shared_bytes / launch->shared_bytes);
+  return blocks;
+}
+
+static enum gpuvp_status queue_launch(struct gpuvp_context *context, struct command_queue *queue,
+                                      const struct gpuvp_launch_request *launch, uint32_t stack_blocks) {
+  const struct gpuvp_services *services = &context->driver->services;
+  uint16_t name_bytes = (uint16_t)smaller(launch->name_bytes, GPU_MAX_NAME_BYTES);
+  uint32_t bytes = gpu_launch_command_bytes(launch->argument_bytes, name_bytes);
+  struct gpu_launch_command *command = driver_queue_reserve(queue, bytes);
+  *command = (struct gpu_launch_command){
+      .header = {GPU_COMMAND_LAUNCH, bytes},
+      .entry = launch->entry,
+      .grid_size = {launch->grid_size[0], launch->grid_size[1], launch->grid_size[2]},
+      .block_size = {launch->block_size[0], launch->block_size[1], launch->block_size[2]},
+      .registers = launch->registers,
+      .shared_bytes = launch->shared_bytes,
+      .stack_bytes = launch->stack_bytes,
+      .thread_local_bytes = launch->thread_local_bytes,
+      .stack_address = GPUVP_STACK_POOL_START,
+      .stack_blocks = stack_blocks,
+      .argument_bytes = (uint16_t)launch->argument_bytes,
+      .name_bytes = name_bytes,
+  };
+  uint8_t *arguments = (uint8_t *)(command + 1), *name = arguments + launch->argument_bytes;
+  void *system = services->system, *process = context->process;
+  if (!services->copy_from_process(system, process, arguments, launch->arguments, launch->argument_bytes) ||
+      !services->copy_from_process(system, process, name, launch->name, name_bytes)) {
+    return GPUVP_INVALID_VALUE;
+  }
+  driver_queue_commit(queue, bytes);
+  return GPUVP_OK;
+}
+
+enum gpuvp_status driver_launch(struct gpuvp_context *context, struct gpuvp_launch_request *request) {
+  const struct gpuvp_device_request *device = &context->driver->device;
+  struct command_queue *queue = driver_context_queue(context, request->queue);
+  if (request->flags) return GPUVP_UNSUPPORTED;
+  if (!shape_is_valid(device, request)) return GPUVP_INVALID_CONFIGURATION;
+  if (!queue || !sizes_are_valid(device, request)) return GPUVP_INVALID_VALUE;
+  uint64_t resident_blocks = smaller(volume(request->grid_size), device->sms * blocks_per_sm(device, request));
+  if (!resident_blocks) return GPUVP_OUT_OF_RESOURCES;
+
+  uint64_t stack_blocks = 0;
+  if (request->stack_bytes) {
+    uint32_t threads = (uint32_t)volume(request->block_size);
+    uint64_t slot_bytes = gpu_stack_slot_bytes(threads, device->warp_size, request->stack_bytes);
+    stack_blocks = driver_memory_stack_slots(context, slot_bytes, resident_blocks);
+    if (!stack_blocks) return GPUVP_OUT_OF_MEMORY;
+  }
+  return queue_launch(context, queue, request, (uint32_t)stack_blocks);
+}

@@ -1,0 +1,99 @@
+#include "sw/driver/memory.h"
+
+#include "models/registers/page_table.h"
+#include "sw/driver/page_policy.h"
+#include "sw/driver/requests.h"
+
+// The pages that a range touches and no allocation does.
+static struct range unshared_pages(const struct gpuvp_context *context, struct range range) {
+  const struct range_set *others = &context->allocations;
+  uint64_t page_bytes = context->driver->pages->page_bytes;
+  struct range pages = {round_down(range.start, page_bytes), round_up(range.end, page_bytes)};
+  if (driver_ranges_overlap(others, (struct range){pages.start, pages.start + page_bytes})) pages.start += page_bytes;
+  if (pages.start < pages.end && driver_ranges_overlap(others, (struct range){pages.end - page_bytes, pages.end})) {
+    pages.end -= page_bytes;
+  }
+  return pages;
+}
+
+// All or nothing.
+static bool back(struct gpuvp_context *context, struct range pages) {
+  const struct page_policy *policy = context->driver->pages;
+  if (pages.end - pages.start > context->driver->frames.free_bytes) return false;
+  if (policy->back(context, pages)) return true;
+  policy->release(context, pages);
+  return false;
+}
+
+static uint64_t available_bytes(const struct gpuvp_context *context) {
+  const struct gpuvp_driver *driver = context->driver;
+  return driver_frames_available_bytes(&driver->frames, driver->pages->page_bytes) + context->stack_pool_bytes;
+}
+
+static struct range stack_pool_part(uint64_t start, uint64_t end) {
+  return (struct range){GPUVP_STACK_POOL_START + start, GPUVP_STACK_POOL_START + end};
+}
+
+static bool drop_stack_pool(struct gpuvp_context *context) {
+  struct range pool = stack_pool_part(0, context->stack_pool_bytes);
+  if (pool.start == pool.end || !context->driver->pages->release(context, pool)) return false;
+  context->stack_pool_bytes = 0;
+  return true;
+}
+
+// The pool takes half of what is left at most, unless a single block needs more. It never moves, so kernels that are
+// already queued keep their stacks.
+uint64_t driver_memory_stack_slots(struct gpuvp_context *context, uint64_t slot_bytes, uint64_t wanted_slots) {
+  uint64_t wanted_bytes = smaller(slot_bytes * wanted_slots, GPUVP_STACK_POOL_END - GPUVP_STACK_POOL_START);
+  if (wanted_bytes > context->stack_pool_bytes) {
+    uint64_t spared_bytes = larger(slot_bytes, smaller(wanted_bytes, available_bytes(context) / 2));
+    uint64_t bytes = round_up(spared_bytes, context->driver->pages->page_bytes);
+    if (bytes > context->stack_pool_bytes && back(context, stack_pool_part(context->stack_pool_bytes, bytes))) {
+      context->stack_pool_bytes = bytes;
+    }
+  }
+  return smaller(wanted_slots, context->stack_pool_bytes / slot_bytes);
+}
+
+bool driver_memory_add(struct gpuvp_context *context, struct range range) {
+  struct range pages = unshared_pages(context, range);
+  if (!driver_ranges_insert(&context->allocations, range)) return false;
+  if (back(context, pages)) return true;
+  // The next launch can make do with fewer stacks.
+  bool hopeful = pages.end - pages.start <= available_bytes(context);
+  if (hopeful && drop_stack_pool(context) && back(context, pages)) return true;
+  driver_ranges_remove(&context->allocations, range.start);
+  return false;
+}
+
+static struct range with_padding(struct range allocation) {
+  return (struct range){allocation.start, round_up(allocation.end, GPUVP_ALLOCATION_ALIGNMENT)};
+}
+
+enum gpuvp_status driver_allocate(struct gpuvp_context *context, struct gpuvp_allocate_request *request) {
+  if (!request->bytes) return GPUVP_INVALID_VALUE;
+  uint64_t alignment = request->bytes >= GPU_LARGE_PAGE_BYTES ? GPU_LARGE_PAGE_BYTES : GPUVP_ALLOCATION_ALIGNMENT;
+  const struct range *free = driver_ranges_first_fit(&context->free_addresses, request->bytes, alignment);
+  if (!free) return GPUVP_OUT_OF_MEMORY;
+  request->address = round_up(free->start, alignment);
+  struct range allocation = {request->address, request->address + request->bytes};
+  if (!driver_ranges_take(&context->free_addresses, with_padding(allocation))) return GPUVP_OUT_OF_MEMORY;
+  if (driver_memory_add(context, allocation)) return GPUVP_OK;
+  driver_ranges_give(&context->free_addresses, with_padding(allocation));
+  return GPUVP_OUT_OF_MEMORY;
+}
+
+enum gpuvp_status driver_free(struct gpuvp_context *context, struct gpuvp_free_request *request) {
+  const struct range *found = driver_ranges_next(&context->allocations, request->address);
+  if (!found || found->start != request->address || found->start < GPUVP_HEAP_START) return GPUVP_INVALID_VALUE;
+  struct range allocation = *found;
+  driver_ranges_remove(&context->allocations, allocation.start);
+  if (!context->driver->pages->release(context, unshared_pages(context, allocation))) return context->queue.fault;
+  driver_ranges_give(&context->free_addresses, with_padding(allocation));
+  return GPUVP_OK;
+}
+
+enum gpuvp_status driver_describe_memory(struct gpuvp_context *context, struct gpuvp_memory_request *request) {
+  request->free_bytes = available_bytes(context);
+  return GPUVP_OK;
+}
