@@ -24,3 +24,12 @@ if(GPUVP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
+
+# Parsing SystemC, Boost and GoogleTest is most of what a C++ file costs, to the compiler and to clang-tidy. So a
+# target's C++ is one translation unit, in which file-local names must differ. Its C files stay apart.
+function(compile_as_one_file target)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP all)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()

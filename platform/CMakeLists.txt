@@ -6,3 +6,8 @@ add_library(gpuvp::platform ALIAS gpuvp_platform)
 target_include_directories(gpuvp_platform PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(gpuvp_platform PRIVATE ${GPUVP_WARNINGS})
 target_link_libraries(gpuvp_platform PUBLIC gpuvp_models PkgConfig::SystemC PRIVATE Boost::json)
+compile_as_one_file(gpuvp_platform)
+
+# These need no SystemC, and seldom change.
+list(FILTER sources INCLUDE REGEX "/platform/config/[^/]*$")
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP config)

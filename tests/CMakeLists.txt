@@ -10,7 +10,7 @@ target_compile_definitions(gpuvp_test_main PUBLIC GPUVP_SOURCE_DIR="${PROJECT_SO
 # Tests spend their time in the libraries, so optimising them would only slow the build.
 target_compile_options(gpuvp_test_main PUBLIC -O0)
 target_precompile_headers(gpuvp_test_main PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/precompiled.hpp>")
-set_target_properties(gpuvp_test_main PROPERTIES UNITY_BUILD ON)
+compile_as_one_file(gpuvp_test_main)
 
 # gpuvp_test(<name> LABEL unit|system SOURCES ... [LIBRARIES ...] [DEPENDS ...]) builds <name>_test.
 # CTest runs each test in a process of its own, since SystemC elaborates only once.
@@ -23,6 +23,7 @@ function(gpuvp_test name)
   add_executable(${name}_test ${arg_SOURCES})
   target_link_libraries(${name}_test PRIVATE gpuvp_test_main gpuvp_models ${arg_LIBRARIES})
   target_precompile_headers(${name}_test REUSE_FROM gpuvp_test_main)
+  compile_as_one_file(${name}_test)
   if(arg_DEPENDS)
     add_dependencies(${name}_test ${arg_DEPENDS})
   endif()
@@ -31,7 +32,7 @@ function(gpuvp_test name)
 endfunction()
 
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS */CMakeLists.txt)
-list(REMOVE_ITEM suites ${CMAKE_CURRENT_LIST_FILE})
+list(REMOVE_ITEM suites ${CMAKE_CURRENT_LIST_FILE} ${CMAKE_CURRENT_SOURCE_DIR}/bench/CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -1,0 +1,160 @@
+// `./dev bench`: the simulator's speed and memory, as Markdown tables. docs/performance.md gives the method.
+#include <err.h>
+#include <getopt.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/bench/measure.h"
+
+#define SCRATCH GPUVP_BUILD_DIR "/tests/bench/"
+
+static const char program_path[] = SCRATCH "program.elf", stats_path[] = SCRATCH "stats.json";
+static const char log_path[] = SCRATCH "log.txt", gpuvp_path[] = GPUVP_BUILD_DIR "/bin/gpuvp";
+
+static const char usage[] =
+    "Usage: ./dev bench [--runs N] [--peer COMMAND] [WORKLOAD...]\n\n"
+    "  --runs N         take the median of N runs (default 5)\n"
+    "  --peer COMMAND   beside each row, time one run of: COMMAND MODE WORKLOAD ARGUMENT\n\n"
+    "Example:\n  ./dev bench --peer ~/bin/other-simulator matmul stencil\n";
+
+#define WORKLOAD(name, argument) {name, GPUVP_SOURCE_DIR "/sw/workloads/" name ".cu", argument}
+static const struct workload {
+  const char *name, *source, *argument;
+} workloads[] = {
+    WORKLOAD("vecadd", "524288"), WORKLOAD("matmul", "208"),       WORKLOAD("stencil", "256"),
+    WORKLOAD("gather", "65536"),  WORKLOAD("histogram", "262144"), WORKLOAD("collatz", "65536"),
+};
+static const char *const modes[] = {"at", "lt"};
+enum { WORKLOAD_COUNT = sizeof workloads / sizeof *workloads, MODE_COUNT = sizeof modes / sizeof *modes };
+
+struct options {
+  int runs;
+  char *peer_script;  // for the shell, or NULL
+  bool chosen[WORKLOAD_COUNT];
+};
+
+static struct options read_options(int argc, char **argv) {
+  static const struct option known[] = {{"runs", required_argument, NULL, 'r'},
+                                        {"peer", required_argument, NULL, 'p'},
+                                        {"help", no_argument, NULL, 'h'},
+                                        {0}};
+  struct options options = {.runs = 5};
+  for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+    if (letter == 'r') {
+      char *end;
+      const long runs = strtol(optarg, &end, 10);
+      if (*end || runs < 1 || runs > MOST_RUNS) errx(EXIT_FAILURE, "--runs takes 1 to %d, not '%s'", MOST_RUNS, optarg);
+      options.runs = (int)runs;
+    } else if (letter == 'p') {
+      if (asprintf(&options.peer_script, "%s \"$@\"", optarg) < 0) err(EXIT_FAILURE, "--peer");
+    } else {
+      fputs(usage, letter == 'h' ? stdout : stderr);
+      exit(letter == 'h' ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+  }
+  for (int i = 0; i < WORKLOAD_COUNT; i++) options.chosen[i] = optind == argc;
+  for (int word = optind; word < argc; word++) {
+    int i = 0;
+    while (i < WORKLOAD_COUNT && strcmp(argv[word], workloads[i].name) != 0) i++;
+    if (i == WORKLOAD_COUNT) errx(EXIT_FAILURE, "there is no workload '%s'; see sw/workloads", argv[word]);
+    options.chosen[i] = true;
+  }
+  return options;
+}
+
+static void compile(const char *source) {
+  measure((const char *[]){gpuvp_path, "cc", "-O2", source, "-o", program_path, NULL}, 1, log_path);
+}
+
+// The argument may be NULL.
+static struct cost simulate(const char *mode, const char *argument, int runs) {
+  return measure((const char *[]){gpuvp_path, "run", "--mode", mode, program_path, "--", argument, NULL}, runs,
+                 log_path);
+}
+
+// From a run of its own, which also warms the file cache for those that are timed.
+static double count_in_millions(const char *counter, const char *mode, const char *argument) {
+  measure(
+      (const char *[]){gpuvp_path, "run", "--mode", mode, "--stats", stats_path, program_path, "--", argument, NULL}, 1,
+      log_path);
+  FILE *stats = fopen(stats_path, "r");
+  if (!stats) err(EXIT_FAILURE, "%s", stats_path);
+  // Each total has a line to itself.
+  char *line = NULL, key[128];
+  size_t capacity = 0;
+  double count = -1;
+  while (getline(&line, &capacity, stats) > 0) {
+    if (sscanf(line, " \"%127[^\"]", key) == 1 && strcmp(key, counter) == 0)
+      count = strtod(strchr(line, ':') + 1, NULL);
+  }
+  free(line);
+  fclose(stats);
+  if (count < 0) errx(EXIT_FAILURE, "%s has no %s", stats_path, counter);
+  return count / 1e6;
+}
+
+// Prints a row, and returns how many times faster than the peer it was, or 1.
+static double bench_workload(const struct options *options, const struct workload *workload, const char *mode) {
+  const double millions = count_in_millions("gpu.warp_instructions", mode, workload->argument);
+  const struct cost ours = simulate(mode, workload->argument, options->runs);
+  printf("| %-9s | %8s | %-4s | %7.3f | %8.1f | %21.2f |", workload->name, workload->argument, mode, ours.cpu_seconds,
+         ours.peak_mib, millions / ours.cpu_seconds);
+  double ratio = 1;
+  if (options->peer_script) {
+    const char *const command[] = {"/bin/sh", "-c",           options->peer_script, "peer",
+                                   mode,      workload->name, workload->argument,   NULL};
+    const struct cost peer = measure(command, 1, log_path);
+    ratio = peer.cpu_seconds / ours.cpu_seconds;
+    printf(" %10.3f | %8.1f | %12.1f |", peer.cpu_seconds, peer.peak_mib, ratio);
+  }
+  putchar('\n');
+  return ratio;
+}
+
+static void bench_workloads(const struct options *options) {
+  const bool has_peer = options->peer_script != NULL;
+  printf("| Workload  | Argument | Mode |   CPU s | Peak MiB | M warp instructions/s |%s\n",
+         has_peer ? " Peer CPU s | Peer MiB | Times faster |" : "");
+  printf("|-----------|---------:|------|--------:|---------:|----------------------:|%s\n",
+         has_peer ? "-----------:|---------:|-------------:|" : "");
+  double products[MODE_COUNT] = {1, 1};
+  int rows = 0;
+  for (int i = 0; i < WORKLOAD_COUNT; i++) {
+    if (!options->chosen[i]) continue;
+    compile(workloads[i].source);
+    for (int mode = 0; mode < MODE_COUNT; mode++) products[mode] *= bench_workload(options, &workloads[i], modes[mode]);
+    rows++;
+  }
+  if (!has_peer) return;
+  printf("\nGeometric mean, times faster than the peer: %.1f in at, %.1f in lt.\n", pow(products[0], 1.0 / rows),
+         pow(products[1], 1.0 / rows));
+}
+
+static void bench_host(const struct options *options) {
+  struct cost empty[MODE_COUNT];
+  compile(GPUVP_SOURCE_DIR "/tests/bench/empty.cu");
+  for (int mode = 0; mode < MODE_COUNT; mode++)
+    empty[mode] = simulate(modes[mode], NULL, (int)fmin(5 * options->runs, MOST_RUNS));
+
+  puts("\n| Mode | Empty program, wall ms | Its CPU ms | Its peak MiB | Host sieve, MIPS |");
+  puts("|------|-----------------------:|-----------:|-------------:|-----------------:|");
+  compile(GPUVP_SOURCE_DIR "/tests/bench/sieve.c");
+  for (int mode = 0; mode < MODE_COUNT; mode++) {
+    const double millions = count_in_millions("host.instructions", modes[mode], NULL);
+    const double mips = millions / simulate(modes[mode], NULL, options->runs).cpu_seconds;
+    printf("| %-4s | %22.1f | %10.1f | %12.1f | %16.0f |\n", modes[mode], empty[mode].wall_seconds * 1000,
+           empty[mode].cpu_seconds * 1000, empty[mode].peak_mib, mips);
+  }
+}
+
+int main(int argc, char **argv) {
+  struct options options = read_options(argc, argv);
+  setlinebuf(stdout);
+  bench_workloads(&options);
+  bench_host(&options);
+  free(options.peer_script);
+  return EXIT_SUCCESS;
+}
