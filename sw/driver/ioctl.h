@@ -61,6 +61,11 @@ struct gpuvp_device_request {
 };
 #define GPUVP_DESCRIBE_DEVICE GPUVP_REQUEST(0, struct gpuvp_device_request)
 
+// What a warp takes of `sm_registers`, which an SM hands out 256 at a time.
+static inline uint64_t gpuvp_warp_registers(const struct gpuvp_device_request *device, uint32_t thread_registers) {
+  return ((uint64_t)thread_registers * device->warp_size + 255) / 256 * 256;
+}
+
 struct gpuvp_memory_request {
   uint64_t free_bytes;  // result
 };

@@ -5,7 +5,6 @@
 #include "sw/driver/requests.h"
 
 #define STACK_ALIGNMENT 16
-#define WARP_REGISTER_UNIT 256  // an SM gives a warp its registers in multiples of this
 
 static uint64_t volume(const uint32_t size[3]) { return (uint64_t)size[0] * size[1] * size[2]; }
 
@@ -26,7 +25,7 @@ static bool sizes_are_valid(const struct gpuvp_device_request *device, const str
 
 static uint64_t blocks_per_sm(const struct gpuvp_device_request *device, const struct gpuvp_launch_request *launch) {
   uint64_t lanes = round_up(volume(launch->block_size), device->warp_size), warps = lanes / device->warp_size;
-  uint64_t registers = warps * round_up((uint64_t)launch->registers * device->warp_size, WARP_REGISTER_UNIT);
+  uint64_t registers = warps * gpuvp_warp_registers(device, launch->registers);
   uint64_t blocks = smaller(device->sm_max_blocks, device->sm_max_threads / lanes);
   if (registers) blocks = smaller(blocks, device->sm_registers / registers);
   if (launch->shared_bytes) blocks = smaller(blocks, device->sm_shared_bytes / launch->shared_bytes);

@@ -1,0 +1,151 @@
+#include "sw/runtime/resources.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#define PAGE_BYTES 4096u
+
+struct resource {
+  uint64_t start, end;
+  enum resource_kind kind;
+};
+
+// The GPU may yet write to one that was given back, so the link lies beside the time.
+struct timestamp {
+  volatile uint64_t time_ns;
+  struct timestamp *next_free;
+};
+
+static void *resources;  // a tree of tsearch's
+static struct timestamp *free_timestamps;
+
+// Ranges that overlap are equal, so any address within a resource finds it.
+static int compare(const void *left, const void *right) {
+  const struct resource *a = left, *b = right;
+  return (a->start >= b->end) - (a->end <= b->start);
+}
+
+static bool add(enum resource_kind kind, void *memory, size_t bytes) {
+  struct resource *resource = malloc(sizeof *resource);
+  if (!resource) return false;
+  *resource = (struct resource){address_of(memory), address_of(memory) + bytes, kind};
+  gpuvp_lock();
+  bool added = tsearch(resource, &resources, compare);
+  gpuvp_unlock();
+  if (!added) free(resource);
+  return added;
+}
+
+static struct resource *find(const void *pointer) {
+  struct resource key = {.start = address_of(pointer), .end = address_of(pointer) + 1};
+  gpuvp_lock();
+  struct resource **found = tfind(&key, &resources, compare);
+  struct resource *resource = found && key.end ? *found : NULL;
+  gpuvp_unlock();
+  return resource;
+}
+
+static void release(void *item) {
+  struct resource *resource = item;
+  if (resource->kind == RESOURCE_HOST_MEMORY) {
+    munmap(pointer_to(resource->start), resource->end - resource->start);
+  } else {
+    free(pointer_to(resource->start));
+  }
+  free(resource);
+}
+
+void *gpuvp_create_handle(enum resource_kind kind, size_t bytes) {
+  void *handle = calloc(1, bytes);
+  if (handle && add(kind, handle, bytes)) return handle;
+  free(handle);
+  return NULL;
+}
+
+bool gpuvp_is_handle(enum resource_kind kind, const void *handle) {
+  const struct resource *resource = find(handle);
+  return resource && resource->kind == kind && resource->start == address_of(handle);
+}
+
+void gpuvp_destroy_handle(void *handle) {
+  gpuvp_lock();
+  struct resource *resource = find(handle);
+  tdelete(resource, &resources, compare);
+  gpuvp_unlock();
+  release(resource);
+}
+
+cudaError_t gpuvp_allocate_pinned(void **pointer, size_t bytes) {
+  size_t page_bytes = (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+  if (page_bytes < bytes) return cudaErrorMemoryAllocation;
+  void *memory = mmap(NULL, page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) return cudaErrorMemoryAllocation;
+  if (!add(RESOURCE_HOST_MEMORY, memory, page_bytes)) {
+    munmap(memory, page_bytes);
+    return cudaErrorMemoryAllocation;
+  }
+  cudaError_t error =
+      gpuvp_request(GPUVP_REGISTER_HOST, &(struct gpuvp_register_request){address_of(memory), page_bytes});
+  if (error) {
+    gpuvp_destroy_handle(memory);
+    // The range is good, so a page that could not be pinned is one for which the host had no memory.
+    return error == cudaErrorInvalidValue ? cudaErrorMemoryAllocation : error;
+  }
+  *pointer = memory;
+  return cudaSuccess;
+}
+
+cudaError_t gpuvp_free_pinned(void *pointer) {
+  if (!gpuvp_is_handle(RESOURCE_HOST_MEMORY, pointer)) return cudaErrorInvalidValue;
+  cudaError_t error =
+      gpuvp_request(GPUVP_UNREGISTER_HOST, &(struct gpuvp_unregister_request){.address = address_of(pointer)});
+  if (!error) gpuvp_destroy_handle(pointer);
+  return error;
+}
+
+bool gpuvp_is_pinned(const void *pointer) {
+  const struct resource *resource = find(pointer);
+  return resource && resource->kind == RESOURCE_HOST_MEMORY;
+}
+
+void gpuvp_give_timestamp(volatile uint64_t *timestamp) {
+  struct timestamp *slot = (struct timestamp *)timestamp;
+  gpuvp_lock();
+  slot->next_free = free_timestamps;
+  free_timestamps = slot;
+  gpuvp_unlock();
+}
+
+static cudaError_t add_page_of_timestamps(void) {
+  void *page;
+  cudaError_t error = gpuvp_allocate_pinned(&page, PAGE_BYTES);
+  if (error) return error;
+  struct timestamp *slots = page;
+  for (size_t i = 1; i < PAGE_BYTES / sizeof *slots; i++) slots[i - 1].next_free = &slots[i];
+  free_timestamps = slots;
+  return cudaSuccess;
+}
+
+cudaError_t gpuvp_take_timestamp(volatile uint64_t **timestamp) {
+  gpuvp_lock();
+  cudaError_t error = free_timestamps ? cudaSuccess : add_page_of_timestamps();
+  if (!error) {
+    *timestamp = &free_timestamps->time_ns;
+    free_timestamps = free_timestamps->next_free;
+  }
+  gpuvp_unlock();
+  return error;
+}
+
+void gpuvp_drop_resources(void) {
+  tdestroy(resources, release);
+  resources = NULL;
+  free_timestamps = NULL;
+}
+
+cudaError_t gpuvp_enter_stream(cudaStream_t stream) {
+  cudaError_t error = gpuvp_enter();
+  if (error || !stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread) return error;
+  return gpuvp_is_handle(RESOURCE_STREAM, stream) ? cudaSuccess : cudaErrorInvalidResourceHandle;
+}

@@ -1,0 +1,26 @@
+// What the program holds in the context: pinned host memory, streams and events. Keeping track of them lets a bad
+// handle get an error, and lets cudaDeviceReset take them all back.
+#pragma once
+
+#include "sw/runtime/context.h"
+
+enum resource_kind { RESOURCE_HOST_MEMORY, RESOURCE_STREAM, RESOURCE_EVENT };
+
+// Zeroed memory that stands for a stream or an event. NULL if there is none.
+void *gpuvp_create_handle(enum resource_kind kind, size_t bytes);
+bool gpuvp_is_handle(enum resource_kind kind, const void *handle);
+void gpuvp_destroy_handle(void *handle);
+
+cudaError_t gpuvp_allocate_pinned(void **pointer, size_t bytes);
+cudaError_t gpuvp_free_pinned(void *pointer);
+bool gpuvp_is_pinned(const void *pointer);
+
+// Eight bytes of pinned memory, for the GPU to write a time to.
+cudaError_t gpuvp_take_timestamp(volatile uint64_t **timestamp);
+void gpuvp_give_timestamp(volatile uint64_t *timestamp);
+
+// For when the context has been closed.
+void gpuvp_drop_resources(void);
+
+// Enters the context, and checks the stream.
+cudaError_t gpuvp_enter_stream(cudaStream_t stream);

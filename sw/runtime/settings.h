@@ -1,0 +1,7 @@
+// The settings of cudaDeviceSetLimit and cudaSetDeviceFlags, which last until the device is reset.
+#pragma once
+
+#include "sw/runtime/context.h"
+
+size_t gpuvp_limit(enum cudaLimit limit);
+void gpuvp_reset_settings(void);
