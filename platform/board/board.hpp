@@ -48,7 +48,10 @@ class Board {
 
   GpuBase &gpu();
 
-  // A line for each core, such as "host.core0 sleeps in wfi at pc 0x80000124 (idle+0x8), in M mode".
+  // Whether only the GPU could make the host run again: every core is asleep or halted, and no timer is armed.
+  bool host_is_idle() const;
+
+  // A line for each core, such as "host.core0 waits for an interrupt at pc 0x80000124 (idle+0x8), in M mode".
   std::vector<std::string> describe_cores() const;
 
  private:

@@ -1,0 +1,30 @@
+// The board's parameters, and the boot block that it leaves in RAM for firmware (see models/registers/boot.h).
+#pragma once
+
+#include "models/common/parameter.h"
+#include "models/common/sparse_memory.h"
+#include "models/registers/boot.h"
+
+// clang-format off
+#define BOARD_PARAMETERS(X) \
+  X(COUNT, cores, "host.cores", 1, RANGE(1, BOOT_MAX_CORES), "Host cores") \
+  X(BYTES, memory_bytes, "host.memory.size", 8 * GIB, MULTIPLES(2 * MIB, 8 * MIB, 64 * GIB), "The host's RAM") \
+  X(CYCLES, bus_latency_cycles, "host.bus.latency_cycles", 20, RANGE(1, 100000), \
+    "Host cycles that the bus adds to a transaction")
+// clang-format on
+DECLARE_PARAMETERS(board, BOARD_PARAMETERS);
+
+// A program for the firmware to run.
+struct board_program {
+  uint32_t handle;
+  uint32_t argument_count;
+  const char *arguments;  // each ended by a NUL
+  uint32_t argument_bytes;
+};
+
+// In whole pages.
+uint64_t boot_block_bytes(const struct board_program *programs, uint32_t program_count);
+
+// Writes the block into the last boot_block_bytes() of RAM. `facts` gives `cores` and `driver_pages`.
+void boot_block_write(const struct sparse_memory *ram, struct boot_block facts, const struct board_program *programs,
+                      uint32_t program_count);

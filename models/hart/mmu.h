@@ -1,0 +1,49 @@
+// From virtual addresses to bytes: Sv39, physical memory protection, and the soft TLBs that make both cheap.
+// The TLBs serve the simulator's speed only; a miss takes no simulated time.
+#pragma once
+
+#include "models/hart/hart.h"
+
+#define PAGE_OFFSET_MASK (HART_PAGE_BYTES - 1)
+
+enum access_kind { ACCESS_LOAD, ACCESS_STORE, ACCESS_FETCH, ACCESS_KINDS };
+enum { TLB_ENTRIES = 1024 };
+
+// One privilege's view of the direct pages, so that a trap flushes nothing.
+struct tlb {
+  uint64_t tags[ACCESS_KINDS][TLB_ENTRIES];  // the page's last address if that kind of access may use it, or 0
+  uint8_t *pages[TLB_ENTRIES];               // NULL unless listed in `filled`
+  uint64_t physical_pages[TLB_ENTRIES];
+  uint16_t filled[TLB_ENTRIES];  // so that a flush costs no more than the fills did
+  uint32_t filled_count;
+  bool holds_superpage;
+};
+
+static inline uint64_t tlb_index(uint64_t address) { return address / HART_PAGE_BYTES % TLB_ENTRIES; }
+
+// An access that runs into the next page misses, since that page has another entry.
+static inline bool tlb_holds(const struct tlb *tlb, enum access_kind kind, uint64_t address, unsigned bytes) {
+  return tlb->tags[kind][tlb_index(address)] == ((address + bytes - 1) | PAGE_OFFSET_MASK);
+}
+
+struct location {
+  uint64_t physical_address;
+  uint8_t *memory;  // NULL unless the page is direct
+};
+
+static inline struct location tlb_location(const struct tlb *tlb, uint64_t address) {
+  uint64_t index = tlb_index(address), offset = address & PAGE_OFFSET_MASK;
+  return (struct location){tlb->physical_pages[index] + offset, tlb->pages[index] + offset};
+}
+
+// Finds one byte, and enters a direct page in the TLB. On failure it sets hart->fault.
+bool mmu_locate(struct hart *hart, enum access_kind kind, uint64_t address, struct location *location);
+
+// Moves bytes that lie in one page. On a bus error it sets hart->fault, for which it needs the virtual address.
+bool mmu_transfer(struct hart *hart, enum access_kind kind, uint64_t address, struct location location, void *data,
+                  unsigned bytes);
+
+void mmu_flush(struct hart *hart);
+// Both leave alone M mode's TLB, which depends on no page table.
+void mmu_flush_translations(struct hart *hart);
+void mmu_flush_page(struct hart *hart, uint64_t address);

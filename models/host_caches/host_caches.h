@@ -1,0 +1,81 @@
+// The timing of the host's memory in `at`: an instruction and a data cache for each core, a shared last-level cache,
+// and DRAM of a fixed latency. The caches hold tags only, are write-back and write-allocate, and evict by LRU.
+// A core's store invalidates the other cores' copies, which then miss to the last level.
+//
+// Not modelled: prefetching, contention between cores, the time that write-backs take, and DMA's effect on the tags.
+#pragma once
+
+#include "models/cache/cache.h"
+#include "models/common/counter.h"
+#include "models/common/parameter.h"
+
+#define HOST_LINE_BYTES 64u
+#define HOST_MAX_MSHRS 64u
+
+// clang-format off
+#define HOST_CACHES_PARAMETERS(X) \
+  X(BYTES, l1i_bytes, "host.l1i.size", 32 * KIB, MULTIPLES(HOST_LINE_BYTES, HOST_LINE_BYTES, 16 * MIB), \
+    "Each core's instruction cache") \
+  X(COUNT, l1i_ways, "host.l1i.ways", 8, RANGE(1, 32), "Associativity of the instruction cache") \
+  X(BYTES, l1d_bytes, "host.l1d.size", 32 * KIB, MULTIPLES(HOST_LINE_BYTES, HOST_LINE_BYTES, 16 * MIB), \
+    "Each core's data cache") \
+  X(COUNT, l1d_ways, "host.l1d.ways", 8, RANGE(1, 32), "Associativity of the data cache") \
+  X(CYCLES, l1d_latency_cycles, "host.l1d.latency_cycles", 3, RANGE(1, 1000), \
+    "From a load that hits to an instruction that uses it") \
+  X(COUNT, l1d_mshrs, "host.l1d.mshrs", 8, RANGE(1, HOST_MAX_MSHRS), "Lines that a data cache can be fetching at once") \
+  X(BYTES, llc_bytes, "host.llc.size", 8 * MIB, MULTIPLES(HOST_LINE_BYTES, HOST_LINE_BYTES, GIB), \
+    "The last-level cache, which all cores share") \
+  X(COUNT, llc_ways, "host.llc.ways", 16, RANGE(1, 32), "Associativity of the last-level cache") \
+  X(CYCLES, llc_latency_cycles, "host.llc.latency_cycles", 30, RANGE(1, 10000), "What a miss in an L1 adds") \
+  X(PICOSECONDS, dram_latency_picoseconds, "host.memory.latency", 70 * NANOSECONDS, RANGE(0, 100 * MICROSECONDS), \
+    "What a miss in the last-level cache adds")
+
+#define HOST_CACHES_COUNTERS(X) \
+  X(l1i_hits, "host.l1i.hits", "lines", AT_ONLY, "Moves of the PC to another line that was in the instruction cache") \
+  X(l1i_misses, "host.l1i.misses", "lines", AT_ONLY, "Lines fetched into an instruction cache") \
+  X(l1d_hits, "host.l1d.hits", "accesses", AT_ONLY, "Accesses to a line that was in the data cache, or on its way") \
+  X(l1d_misses, "host.l1d.misses", "accesses", AT_ONLY, "Accesses that fetched a line into a data cache") \
+  X(l1d_invalidations, "host.l1d.invalidations", "lines", AT_ONLY, "Lines lost to another core's store") \
+  X(llc_hits, "host.llc.hits", "lines", AT_ONLY, "L1 misses that the last-level cache served") \
+  X(llc_misses, "host.llc.misses", "lines", AT_ONLY, "L1 misses that went to the host's DRAM") \
+  X(llc_write_backs, "host.llc.write_backs", "lines", AT_ONLY, "Dirty lines written to the host's DRAM")
+// clang-format on
+DECLARE_PARAMETERS(host_caches, HOST_CACHES_PARAMETERS);
+DECLARE_COUNTERS(host_caches, HOST_CACHES_COUNTERS);
+
+struct host_mshr {
+  uint32_t line;
+  uint64_t fill_cycle;
+};
+
+// One core's L1s. A data line's `note` is the MSHR that fetched it.
+struct core_caches {
+  struct host_caches *shared;
+  struct cache instructions, data;
+  struct host_mshr mshrs[HOST_MAX_MSHRS];
+};
+
+struct host_caches {
+  struct host_caches_parameters parameters;
+  struct host_caches_counters counters;
+  uint64_t dram_latency_cycles;
+  struct cache last_level;
+  uint32_t core_count;
+  struct core_caches cores[];
+};
+
+struct host_caches *host_caches_create(const struct host_caches_parameters *parameters, uint32_t cores, uint64_t hertz);
+void host_caches_destroy(struct host_caches *caches);
+
+// Tags have 32 bits, so addresses 128 GiB apart share one. RAM is smaller than that.
+static inline uint32_t host_line_of(uint64_t address) { return (uint32_t)(address / HOST_LINE_BYTES) & INT32_MAX; }
+
+// The cycles for which fetching from a line stalls the core.
+uint64_t host_caches_fetch(struct core_caches *core, uint64_t address);
+
+struct host_access_timing {
+  uint64_t issue_cycle;  // later than was asked for, if every MSHR was busy
+  uint64_t data_cycle;   // when an instruction may use what was loaded
+};
+
+struct host_access_timing host_caches_access(struct core_caches *core, uint64_t cycle, uint64_t address, bool writes);

@@ -1,0 +1,140 @@
+#include "platform/board/board.hpp"
+
+#include "platform/board/boot.hpp"
+#include "platform/bus/bus.hpp"
+#include "platform/clint/clint.hpp"
+#include "platform/hart/host.hpp"
+#include "platform/plic/plic.hpp"
+#include "platform/ram/ram.hpp"
+#include "platform/uart/uart.hpp"
+
+extern "C" {
+#include "models/board/board.h"
+#include "models/host_caches/host_caches.h"
+#include "models/registers/board.h"
+}
+
+namespace gpuvp {
+
+class Board::Parts {
+ public:
+  Parts(Board &board, const Configuration &configuration, Recorder &recorder, const Software &software)
+      : board(board),
+        parameters(configuration.get<board_parameters>(board_parameter_table)),
+        clock(configuration.get<hart_parameters>(hart_parameter_table).clock_hertz),
+        ram("ram", parameters.memory_bytes, ram_latency(configuration)),
+        boot(software, configuration, ram.memory()),
+        host("host", parameters.cores, configuration, recorder),
+        clint("clint", parameters.cores, recorder),
+        plic("plic", {{BOARD_UART_INTERRUPT, "uart"}, {BOARD_GPU_INTERRUPT, "gpu"}}, parameters.cores, clock, recorder),
+        uart("uart", software.console[0], software.console[1]),
+        gpu("gpu", configuration, recorder),
+        bus("bus", parameters.cores + 1, address_map(), clock, parameters.bus_latency_cycles, recorder) {
+    bus.to_targets[0].bind(ram.socket);
+    bus.to_targets[1].bind(gpu.registers);
+    bus.to_targets[2].bind(clint.registers);
+    bus.to_targets[3].bind(plic.registers);
+    bus.to_targets[4].bind(uart.registers);
+    gpu.dma.bind(bus.from_initiators[parameters.cores]);
+    wire(uart.irq, plic.lines[0]);
+    wire(gpu.irq, plic.lines[1]);
+    for (uint32_t id = 0; id < parameters.cores; id++) {
+      connect_core(id);
+      prepare_core(id);
+    }
+  }
+
+  Board &board;
+  board_parameters parameters;
+  Clock clock;
+  Ram ram;
+  Boot boot;
+  Host host;
+  Clint clint;
+  Plic plic;
+  Uart uart;
+  Gpu<> gpu;
+  Bus bus;
+  std::vector<std::unique_ptr<sc_core::sc_signal<bool>>> wires;
+  std::optional<int> exit_status;
+
+ private:
+  static sc_core::sc_time ram_latency(const Configuration &configuration) {
+    const auto caches = configuration.get<host_caches_parameters>(host_caches_parameter_table);
+    return Clock(PICOSECONDS_PER_SECOND).time_of(configuration.mode == MODE_AT ? caches.dram_latency_picoseconds : 0);
+  }
+
+  std::vector<Bus::Range> address_map() const {
+    return {{BOARD_RAM_BASE, parameters.memory_bytes},
+            {BOARD_GPU_BASE, BOARD_GPU_BYTES},
+            {BOARD_CLINT_BASE, BOARD_CLINT_BYTES},
+            {BOARD_PLIC_BASE, BOARD_PLIC_BYTES},
+            {BOARD_UART_BASE, BOARD_UART_BYTES}};
+  }
+
+  void wire(sc_core::sc_out<bool> &from, sc_core::sc_in<bool> &to) {
+    wires.push_back(std::make_unique<sc_core::sc_signal<bool>>(sc_core::sc_gen_unique_name("interrupt_wire")));
+    from.bind(*wires.back());
+    to.bind(*wires.back());
+  }
+
+  void connect_core(size_t id) {
+    Hart &core = *host.cores()[id];
+    core.bus.bind(bus.from_initiators[id]);
+    wire(clint.software_interrupts[id], core.software_interrupt);
+    wire(clint.timer_interrupts[id], core.timer_interrupt);
+    wire(plic.interrupts[2 * id], core.machine_interrupt);
+    wire(plic.interrupts[2 * id + 1], core.supervisor_interrupt);
+    core.on_semihosting = [this](uint64_t operation, uint64_t argument) { return serve(operation, argument); };
+    core.name_code = [this](uint64_t pc) { return boot.name_code(pc); };
+  }
+
+  void prepare_core(size_t id) {
+    hart *model = host.cores()[id]->model();
+    hart_state state = *hart_get_state(model);
+    state.pc = boot.entry();
+    state.registers[HART_A0] = id;
+    state.registers[HART_A2] = boot.block_address();
+    hart_set_state(model, &state);
+  }
+
+  semihosting_result serve(uint64_t operation, uint64_t argument) {
+    const semihosting_result result = semihosting_call(boot.services(), operation, argument);
+    if (result.outcome == SEMIHOSTING_INTERRUPTED && board.on_signal) board.on_signal();
+    if (result.outcome == SEMIHOSTING_EXITED) {
+      exit_status = static_cast<int>(result.value);
+      for (const auto &core : host.cores()) core->halt();
+      if (board.on_exit) board.on_exit(*exit_status);
+    }
+    return result;
+  }
+};
+
+Board::Board(const Configuration &configuration, Recorder &recorder, const Software &software)
+    : parts_(std::make_unique<Parts>(*this, configuration, recorder, software)) {}
+
+Board::~Board() = default;
+
+std::optional<int> Board::exit_status() const { return parts_->exit_status; }
+
+int Board::stdout_error() const {
+  const int error = semihosting_stdout_error(parts_->boot.services());
+  return error ? error : parts_->uart.output_error();
+}
+
+GpuBase &Board::gpu() { return parts_->gpu; }
+
+bool Board::host_is_idle() const {
+  for (const auto &core : parts_->host.cores()) {
+    if (!core->is_idle()) return false;
+  }
+  return !parts_->clint.has_deadline();
+}
+
+std::vector<std::string> Board::describe_cores() const {
+  std::vector<std::string> lines;
+  for (const auto &core : parts_->host.cores()) lines.push_back(core->describe());
+  return lines;
+}
+
+}  // namespace gpuvp

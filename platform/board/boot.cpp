@@ -1,0 +1,133 @@
+#include "platform/board/boot.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <sstream>
+#include <vector>
+
+#include "platform/common/error.hpp"
+
+extern "C" {
+#include "models/board/board.h"
+#include "models/driver/parameters.h"
+#include "models/elf/elf.h"
+#include "models/registers/board.h"
+}
+
+namespace gpuvp {
+namespace {
+
+// Mapped, since most of an ELF file may be debug information that is never read.
+class MappedElf {
+ public:
+  explicit MappedElf(const std::string &path) {
+    const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status{};
+    if (descriptor < 0 || fstat(descriptor, &status) != 0) {
+      error_ = std::strerror(errno);
+    } else if (!S_ISREG(status.st_mode)) {
+      error_ = "it is not a regular file";
+    } else if (status.st_size > 0) {
+      map(descriptor, static_cast<size_t>(status.st_size));
+    }
+    if (descriptor >= 0) close(descriptor);
+  }
+  MappedElf(const MappedElf &) = delete;
+  MappedElf &operator=(const MappedElf &) = delete;
+  ~MappedElf() {
+    if (file_.size) munmap(const_cast<uint8_t *>(file_.bytes), file_.size);
+  }
+
+  // Empty if it could not be read.
+  elf_file file() const { return file_; }
+  const std::string &error() const { return error_; }
+
+ private:
+  void map(int descriptor, size_t size) {
+    void *bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes == MAP_FAILED) {
+      error_ = std::strerror(errno);
+    } else {
+      file_ = {static_cast<const uint8_t *>(bytes), size};
+    }
+  }
+
+  elf_file file_{};
+  std::string error_;
+};
+
+std::string join_boot_arguments(const Program &program) {
+  std::string joined;
+  for (const std::string &argument : program.arguments) joined += argument + '\0';
+  if (joined.size() > BOOT_MAX_ARGUMENT_BYTES) {
+    throw Error("the arguments of " + program.path + " take " + std::to_string(joined.size()) +
+                " bytes, and the limit is " + std::to_string(BOOT_MAX_ARGUMENT_BYTES));
+  }
+  return joined;
+}
+
+}  // namespace
+
+Boot::Boot(const Software &software, const Configuration &configuration, const sparse_memory &ram)
+    : software_(software),
+      semihosting_(semihosting_create(&ram, BOARD_RAM_BASE, software.console.data()), semihosting_destroy) {
+  write_block(configuration, ram);
+  load_firmware(ram);
+}
+
+void Boot::write_block(const Configuration &configuration, const sparse_memory &ram) {
+  if (software_.programs.size() > BOOT_MAX_PROGRAMS) {
+    throw Error("at most " + std::to_string(BOOT_MAX_PROGRAMS) + " programs can run at once");
+  }
+  const auto count = static_cast<uint32_t>(software_.programs.size());
+  std::vector<std::string> arguments(count);
+  std::vector<board_program> programs(count);
+  for (uint32_t index = 0; index < count; index++) {
+    const Program &program = software_.programs[index];
+    const int64_t handle = semihosting_lend_file(services(), program.path.c_str());
+    if (handle < 0) throw Error("cannot read " + program.path + ": " + std::strerror(static_cast<int>(-handle)));
+    arguments[index] = join_boot_arguments(program);
+    programs[index] = {static_cast<uint32_t>(handle), static_cast<uint32_t>(program.arguments.size()),
+                       arguments[index].data(), static_cast<uint32_t>(arguments[index].size())};
+  }
+
+  const uint64_t bytes = boot_block_bytes(programs.data(), count);
+  if (bytes >= ram.size) throw Error("the programs' arguments do not fit in host.memory.size");
+  boot_block facts{};
+  facts.cores = configuration.get<board_parameters>(board_parameter_table).cores;
+  facts.driver_pages = configuration.get<driver_parameters>(driver_parameter_table).pages;
+  boot_block_write(&ram, facts, programs.data(), count);
+  block_address_ = BOARD_RAM_BASE + ram.size - bytes;
+}
+
+void Boot::load_firmware(const sparse_memory &ram) {
+  const std::string &path = software_.firmware_path;
+  const MappedElf firmware(path);
+  if (!firmware.error().empty()) throw Error("cannot read the firmware " + path + ": " + firmware.error());
+  const elf_result result = elf_load(firmware.file(), {ram.bytes, BOARD_RAM_BASE, block_address_ - BOARD_RAM_BASE});
+  if (result.error[0]) throw Error("the firmware " + path + " " + result.error);
+  entry_ = result.entry;
+}
+
+std::string Boot::name_code(uint64_t pc) const {
+  std::vector<std::string> paths = {software_.firmware_path};
+  if (software_.programs.size() == 1) paths.push_back(software_.programs[0].path);
+  for (const std::string &path : paths) {
+    const MappedElf elf(path);
+    uint64_t offset = 0;
+    const char *symbol = elf_symbol_at(elf.file(), pc, &offset);
+    if (!symbol) continue;
+    std::ostringstream text;
+    text << symbol;
+    if (offset) text << "+0x" << std::hex << offset;
+    return text.str();
+  }
+  return "";
+}
+
+}  // namespace gpuvp

@@ -1,0 +1,36 @@
+// The host's RAM: sparse, with DMI and debug transport. A transaction of any length takes one fixed latency.
+#pragma once
+
+#include <tlm_utils/simple_target_socket.h>
+
+#include <cstdint>
+#include <systemc>
+#include <tlm>
+
+extern "C" {
+#include "models/common/sparse_memory.h"
+}
+
+namespace gpuvp {
+
+class Ram : public sc_core::sc_module {
+ public:
+  tlm_utils::simple_target_socket<Ram> socket{"socket"};
+
+  Ram(const sc_core::sc_module_name &name, uint64_t bytes, const sc_core::sc_time &latency);
+  ~Ram() override;
+
+  const sparse_memory &memory() const { return memory_; }
+
+ private:
+  void transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &delay);
+  unsigned transport_debug(tlm::tlm_generic_payload &payload);
+  bool get_direct_memory(tlm::tlm_generic_payload &payload, tlm::tlm_dmi &grant);
+  tlm::tlm_response_status serve(tlm::tlm_generic_payload &payload);
+  void copy(tlm::tlm_generic_payload &payload, uint64_t first, uint64_t bytes);
+
+  sparse_memory memory_{};
+  sc_core::sc_time latency_;
+};
+
+}  // namespace gpuvp
