@@ -116,7 +116,7 @@ class Run {
 
   Verdict judge(Ending ending) const {
     switch (ending) {
-    case Ending::deadlock: return {"deadlock", "deadlock: nothing is left that could happen", STATUS_LIMIT};
+    case Ending::deadlock: return {"deadlock", "deadlock: nothing can make progress", STATUS_LIMIT};
     case Ending::max_time: return {"max_time", "reached --max-time", STATUS_LIMIT};
     case Ending::interrupt: return {"interrupt", "interrupted", STATUS_SIGNAL_BASE + stop_signal()};
     default: return {"exit", nullptr, *board_->exit_status()};

@@ -2,6 +2,7 @@
 
 #include <sys/time.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <systemc>
@@ -12,12 +13,16 @@ namespace gpuvp {
 namespace {
 
 constexpr suseconds_t TICK_MICROSECONDS = 200'000;
+constexpr uint64_t CHECKPOINT_PICOSECONDS = 20 * MICROSECONDS;
 
-volatile std::sig_atomic_t received_stop_signal = 0;
+volatile std::sig_atomic_t received_stop_signal = 0, tick_is_due = 0;
 
 // sc_pause only sets a flag, so a handler may call it. sc_start clears that flag, and the next tick makes up for a
 // pause that is lost so.
-void pause_on_tick(int /*number*/) { sc_core::sc_pause(); }
+void pause_on_tick(int /*number*/) {
+  tick_is_due = 1;
+  sc_core::sc_pause();
+}
 
 void pause_to_stop(int number) {
   received_stop_signal = number;
@@ -48,9 +53,9 @@ class Ticker {
   static void set(const itimerval &timer) { setitimer(ITIMER_VIRTUAL, &timer, nullptr); }
 };
 
-void run_for(const sc_core::sc_time &duration, sc_core::sc_starvation_policy policy) {
+void run_until(uint64_t picoseconds, sc_core::sc_starvation_policy policy) {
   try {
-    sc_core::sc_start(duration, policy);
+    sc_core::sc_start(sc_core::sc_time::from_value(picoseconds - simulated_picoseconds()), policy);
   } catch (const sc_core::sc_report &report) {
     // SystemC wraps whatever a process throws.
     throw Error(*report.get_msg() ? report.get_msg() : report.get_msg_type());
@@ -81,18 +86,27 @@ int stop_signal() { return received_stop_signal; }
 Ending simulate(Board &board, uint64_t max_picoseconds, const std::function<void()> &on_tick) {
   board.on_exit = [](int /*status*/) { sc_core::sc_pause(); };
   board.on_signal = [] { sc_core::sc_pause(); };
-  const sc_core::sc_time limit = sc_core::sc_time::from_value(max_picoseconds);
   const Ticker ticker;
+  // Spinning warps never run out of events, so the board is asked at checkpoints, which are the same in every run.
+  uint64_t checkpoint = std::min(CHECKPOINT_PICOSECONDS, max_picoseconds);
   for (;;) {
-    run_for(limit - sc_core::sc_time_stamp(), sc_core::SC_EXIT_ON_STARVATION);
+    run_until(checkpoint, sc_core::SC_EXIT_ON_STARVATION);
     if (board.exit_status()) return Ending::exit;
     if (stop_signal()) return Ending::interrupt;
     if (!sc_core::sc_pending_activity()) return Ending::deadlock;
-    if (sc_core::sc_time_to_pending_activity() >= limit - sc_core::sc_time_stamp()) break;
-    on_tick();
+    if (tick_is_due) {
+      tick_is_due = 0;
+      on_tick();
+    }
+    const uint64_t next_activity = simulated_picoseconds() + sc_core::sc_time_to_pending_activity().value();
+    if (next_activity < checkpoint) continue;
+
+    while (simulated_picoseconds() < checkpoint) run_until(checkpoint, sc_core::SC_RUN_TO_TIME);
+    if (checkpoint == max_picoseconds) return Ending::max_time;
+    if (board.host_is_idle() && board.gpu().is_stuck()) return Ending::deadlock;
+    checkpoint = std::min(next_activity, max_picoseconds);
+    checkpoint += std::min(CHECKPOINT_PICOSECONDS, max_picoseconds - checkpoint);
   }
-  while (sc_core::sc_time_stamp() < limit) run_for(limit - sc_core::sc_time_stamp(), sc_core::SC_RUN_TO_TIME);
-  return Ending::max_time;
 }
 
 // The command leaves SystemC's resolution at its default, a picosecond.
