@@ -16,8 +16,7 @@ void cache_init(struct cache *cache, uint32_t sets, uint32_t ways) {
 }
 
 void cache_destroy(struct cache *cache) {
-  free(cache->tags);
-  free(cache->lines);
+  free(cache->storage);
   *cache = (struct cache){0};
 }
 
@@ -37,6 +36,16 @@ void cache_reshape(struct cache *cache, uint32_t sets) {
   cache->sets = divisor_of(sets);
 }
 
+// Aligned, so that a set's tags straddle as few of the processor's cache lines as they can.
+static void allocate_storage(struct cache *cache) {
+  enum { ALIGNMENT = 64 };
+  size_t count = (size_t)cache->most_sets * cache->set_stride;
+  char *storage = allocate(1, ALIGNMENT + count * (sizeof *cache->lines + sizeof *cache->tags));
+  cache->storage = storage;
+  cache->lines = (void *)(storage + ALIGNMENT - (uintptr_t)storage % ALIGNMENT);
+  cache->tags = (void *)(cache->lines + count);
+}
+
 static uint32_t least_recently_used(const struct cache_line *lines, uint32_t ways) {
   uint32_t oldest = 0;
   uint64_t oldest_use = lines[0].last_use;
@@ -50,11 +59,7 @@ static uint32_t least_recently_used(const struct cache_line *lines, uint32_t way
 
 struct cache_line *cache_insert_in(struct cache *cache, uint32_t set, uint32_t number,
                                    const struct cache_request *request, struct cache_victim *victim) {
-  if (!cache->tags) {
-    size_t count = (size_t)cache->most_sets * cache->set_stride;
-    cache->tags = allocate(count, sizeof *cache->tags);
-    cache->lines = allocate(count, sizeof *cache->lines);
-  }
+  if (!cache->storage) allocate_storage(cache);
   cache->occupied = true;
   uint32_t *tags = cache->tags + (size_t)set * cache->set_stride;
   struct cache_line *lines = cache_set_lines(cache, set);

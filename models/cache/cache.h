@@ -41,6 +41,7 @@ struct cache {
   uint64_t uses;
   struct cache_policy policy;
   void *policy_state;
+  void *storage;
 };
 
 // Empty, under LRU. It takes no memory until it is used.
@@ -74,6 +75,13 @@ static inline uint32_t cache_way_with_tag(const struct cache *cache, uint32_t se
   while (way < cache->ways && tags[way] != tag) way++;
 #endif
   return way;
+}
+
+// Warns the processor of a look-up in this set. GCC deletes a call to a function that only prefetches.
+__attribute__((always_inline)) static inline void cache_prefetch(const struct cache *cache, uint32_t set) {
+  if (!cache->occupied) return;
+  __builtin_prefetch(cache->tags + (size_t)set * cache->set_stride);
+  __builtin_prefetch(cache_set_lines(cache, set));
 }
 
 // The line, or NULL. It does not count as a use.

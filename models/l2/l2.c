@@ -1,11 +1,14 @@
 #include "models/l2/l2.h"
 
+#include <stdlib.h>
+
 #include "models/cache/sectors.h"
+#include "models/common/allocate.h"
 
 DEFINE_PARAMETER_TABLE(l2, L2_PARAMETERS, NULL);
 DEFINE_COUNTER_TABLE(l2, L2_COUNTERS);
 
-enum { FRACTION_BITS = 12 };
+enum { FRACTION_BITS = 12, FIRST_ARRIVAL_CAPACITY = 16, FETCH_AHEAD = 4 };
 
 enum access_outcome { ACCESS_NONE, ACCESS_HIT, ACCESS_MISS, ACCESS_BLOCKED };
 static const char *const outcome_names[] = {"idle", "hit", "miss", "blocked", NULL};
@@ -47,6 +50,7 @@ void l2_bank_init(struct l2_bank *bank, const struct l2_bank_setup *setup) {
 }
 
 void l2_bank_destroy(struct l2_bank *bank) {
+  free(bank->arrivals);
   cache_destroy(&bank->cache);
   pool_destroy(&bank->miss_pool);
   pool_destroy(&bank->message_pool);
@@ -56,6 +60,33 @@ static uint32_t number_of(const struct message *message) { return (uint32_t)(mes
 
 static uint32_t set_of(const struct l2_bank *bank, uint32_t number) {
   return scatter(quotient(number, &bank->banks), &bank->cache.sets);
+}
+
+static struct l2_arrival *arrival_at(const struct l2_bank *bank, uint32_t place) {
+  return &bank->arrivals[(bank->first_arrival + place) & (bank->arrival_capacity - 1)];
+}
+
+static void grow_arrivals(struct l2_bank *bank) {
+  uint32_t capacity = (uint32_t)later(FIRST_ARRIVAL_CAPACITY, 2 * bank->arrival_capacity);
+  struct l2_arrival *arrivals = allocate(capacity, sizeof *arrivals);
+  for (uint32_t place = 0; place < bank->arrival_count; place++) arrivals[place] = *arrival_at(bank, place);
+  free(bank->arrivals);
+  bank->arrivals = arrivals;
+  bank->first_arrival = 0;
+  bank->arrival_capacity = capacity;
+}
+
+void l2_bank_receive(struct l2_bank *bank, struct message *request) {
+  if (bank->arrival_count == bank->arrival_capacity) grow_arrivals(bank);
+  *arrival_at(bank, bank->arrival_count++) =
+      (struct l2_arrival){request, request->cycle, set_of(bank, number_of(request))};
+}
+
+// Tags and queued messages together overflow the processor's cache.
+__attribute__((always_inline)) static inline void prefetch_arrival(const struct l2_bank *bank, uint32_t place) {
+  if (place >= bank->arrival_count) return;
+  __builtin_prefetch(arrival_at(bank, place)->message);
+  cache_prefetch(&bank->cache, arrival_at(bank, place)->set);
 }
 
 static struct cache_request request_of(const struct message *message) {
@@ -166,9 +197,9 @@ static void perform(const struct l2_bank *bank, struct message *message) {
 }
 
 static void take_request(struct l2_bank *bank, uint64_t cycle) {
-  struct message *message = bank->requests.head;
-  __builtin_prefetch(message->next);
-  uint32_t number = number_of(message), set = set_of(bank, number);
+  prefetch_arrival(bank, FETCH_AHEAD);
+  struct message *message = arrival_at(bank, 0)->message;
+  uint32_t number = number_of(message), set = arrival_at(bank, 0)->set;
   struct cache_line *line = cache_find_in(&bank->cache, set, number);
   bool writes = modifies(message), atomic = is_atomic(message);
   uint8_t absent = line ? message->sectors & (uint8_t)~line->valid : message->sectors;
@@ -180,7 +211,8 @@ static void take_request(struct l2_bank *bank, uint64_t cycle) {
     return;
   }
 
-  message_queue_pop(&bank->requests);
+  bank->first_arrival++;
+  bank->arrival_count--;
   bank->counters.reads += !writes;
   bank->counters.writes += writes && !atomic;
   bank->counters.atomics += atomic;
@@ -259,10 +291,12 @@ void l2_bank_receive_from_dram(struct l2_bank *bank, struct message *reply) {
 }
 
 uint64_t l2_bank_run(struct l2_bank *bank, uint64_t start, uint64_t limit) {
+  for (uint32_t place = 0; place < FETCH_AHEAD; place++) prefetch_arrival(bank, place);
   for (;;) {
-    uint64_t reply_cycle = later(message_queue_next_cycle(&bank->dram_replies), start);
-    uint64_t request_cycle = later(message_queue_next_cycle(&bank->requests), start);
-    request_cycle = bank->blocked_since == NEVER ? later(request_cycle, bank->port_free >> FRACTION_BITS) : NEVER;
+    uint64_t reply_cycle = later(message_queue_next_cycle(&bank->dram_replies), start), request_cycle = NEVER;
+    if (bank->arrival_count && bank->blocked_since == NEVER) {
+      request_cycle = later(later(arrival_at(bank, 0)->cycle, start), bank->port_free >> FRACTION_BITS);
+    }
     if (earlier(reply_cycle, request_cycle) >= limit) return earlier(reply_cycle, request_cycle);
     if (reply_cycle <= request_cycle) {
       take_dram_reply(bank, reply_cycle);

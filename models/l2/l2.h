@@ -24,7 +24,7 @@
   X(CYCLES, latency_cycles, "gpu.l2.latency_cycles", 31, RANGE(1, 10000), "From a bank's port to its reply") \
   X(BYTES_PER_SECOND, bank_bytes_per_second, "gpu.l2.bank_bandwidth", MEGAHERTZ * 1200 * SECTOR_BYTES, \
     RANGE(MEGAHERTZ * SECTOR_BYTES, MEGAHERTZ * 100000 * SECTOR_BYTES), "What passes one bank's port") \
-  X(COUNT, mshrs, "gpu.l2.mshrs", 128, RANGE(1, 4096), "Lines that a bank can be fetching at once") \
+  X(COUNT, mshrs, "gpu.l2.mshrs", 64, RANGE(1, 4096), "Lines that a bank can be fetching at once") \
   X(COUNT, mshr_requests, "gpu.l2.mshr_requests", 32, RANGE(1, 4096), "Requests that can wait for one line") \
   X(COUNT, write_backs, "gpu.l2.outstanding_writes", 64, RANGE(1, 4096), \
     "Unanswered write-backs at which a bank stops taking misses") \
@@ -63,10 +63,19 @@ struct l2_bank_setup {
   struct trace_scope trace;
 };
 
-enum { L2_MISS_BUCKETS = 64 };
+enum { L2_MISS_BUCKETS = 256 };
+
+// A request in a bank's queue, with what it takes to fetch its tags ahead of their use.
+struct l2_arrival {
+  struct message *message;
+  uint64_t cycle;
+  uint32_t set;
+};
 
 struct l2_bank {
-  struct message_queue requests, dram_replies;
+  struct l2_arrival *arrivals;  // a circular queue
+  uint32_t first_arrival, arrival_count, arrival_capacity;
+  struct message_queue dram_replies;
   // The port keeps time in fractions of a cycle, since it has a clock of its own.
   uint64_t port_free, sector_time;
   uint64_t blocked_since;  // NEVER unless the first request is waiting for room
@@ -89,10 +98,8 @@ struct l2_bank {
 void l2_bank_init(struct l2_bank *bank, const struct l2_bank_setup *setup);
 void l2_bank_destroy(struct l2_bank *bank);
 
-// Each takes a message ahead of its cycle, at which the bank must then run.
-static inline void l2_bank_receive(struct l2_bank *bank, struct message *request) {
-  message_queue_push(&bank->requests, request);
-}
+// Each takes a message ahead of its cycle, at which the bank must then run. Requests come in order of their cycles.
+void l2_bank_receive(struct l2_bank *bank, struct message *request);
 void l2_bank_receive_from_dram(struct l2_bank *bank, struct message *reply);
 
 // Returns the next cycle with work, or NEVER.

@@ -10,33 +10,33 @@ DEFINE_COUNTER_TABLE(ring, RING_COUNTERS);
 
 enum { LINK_SIGNAL_BITS = 13 };
 
-static uint32_t row_link(const struct rings *rings, enum ring_class traffic, uint32_t column, uint32_t row) {
-  return 2 * traffic * rings->stops + row * rings->columns + column;
+static uint32_t first_link(const struct rings *rings, enum ring_class traffic) { return 2 * traffic * rings->stops; }
+
+static uint16_t *route_between(const struct rings *rings, uint32_t from, uint32_t to) {
+  return &rings->routes[(size_t)(from * rings->stops + to) * rings->route_stride];
 }
 
-static uint32_t column_link(const struct rings *rings, enum ring_class traffic, uint32_t column, uint32_t row) {
-  return row_link(rings, traffic, column, row) + rings->stops;
+static void lay_route(struct rings *rings, uint32_t from, uint32_t to) {
+  uint16_t *route = route_between(rings, from, to);
+  uint32_t columns = rings->columns, row = from / columns, column = from % columns;
+  for (; column != to % columns; column = (column + 1) % columns)
+    route[++route[0]] = (uint16_t)(row * columns + column);
+  for (; row != to / columns; row = (row + 1) % rings->rows) {
+    route[++route[0]] = (uint16_t)(rings->stops + row * columns + column);
+  }
 }
 
-static void place(struct rings *rings, uint16_t endpoint, uint32_t number) {
-  uint32_t stop = number % rings->stops;
-  rings->endpoints[endpoint].column = (uint16_t)(stop % rings->columns);
-  rings->endpoints[endpoint].row = (uint16_t)(stop / rings->columns);
-}
-
-static void join_stop(struct rings *rings, enum ring_class traffic, uint32_t column, uint32_t row) {
+static void declare_signals(struct rings *rings, enum ring_class traffic, uint32_t stop) {
   static const char *const names[RING_CLASSES] = {"requests", "replies", "translations"};
   struct links *links = &rings->links;
-  uint32_t along = row_link(rings, traffic, column, row), down = column_link(rings, traffic, column, row);
-  rings->next_link[along] = (uint16_t)row_link(rings, traffic, (column + 1) % rings->columns, row);
-  rings->next_link[down] = (uint16_t)column_link(rings, traffic, column, (row + 1) % rings->rows);
+  uint32_t link = first_link(rings, traffic) + stop, row = stop / rings->columns, column = stop % rings->columns;
   if (rings->columns > 1) {
-    links_watch(links, along,
+    links_watch(links, link,
                 trace_declare(&links->trace, LINK_SIGNAL_BITS, NULL, "%s.row%u.link%u", names[traffic], row, column));
   }
   if (rings->rows > 1) {
     links_watch(
-        links, down,
+        links, link + rings->stops,
         trace_declare(&links->trace, LINK_SIGNAL_BITS, NULL, "%s.column%u.link%u", names[traffic], column, row));
   }
 }
@@ -46,33 +46,35 @@ void rings_init(struct rings *rings, const struct gpu_parameters *gpu, const str
   uint32_t fillable = (uint32_t)later(gpu->sms, gpu->banks);
   uint32_t columns = (uint32_t)earlier(parameters->columns, fillable);
   uint32_t rows = (uint32_t)earlier(parameters->rows, (fillable + columns - 1) / columns);
-  uint32_t link_count = 2 * RING_CLASSES * columns * rows;
+  uint32_t stops = columns * rows, route_stride = columns + rows - 1;
   *rings = (struct rings){
       .parameters = *parameters,
       .mode = mode,
       .columns = columns,
       .rows = rows,
-      .stops = columns * rows,
+      .stops = stops,
       .port_shift = (unsigned)__builtin_ctzll(parameters->port_bytes),
       .endpoints = allocate(endpoint_count(gpu), sizeof *rings->endpoints),
-      .next_link = allocate(link_count, sizeof *rings->next_link),
+      .routes = allocate((size_t)stops * stops * route_stride, sizeof *rings->routes),
+      .route_stride = route_stride,
   };
-  links_init(&rings->links, link_count, (uint32_t)parameters->link_bytes, trace);
+  links_init(&rings->links, first_link(rings, RING_CLASSES), (uint32_t)parameters->link_bytes, trace);
   timetable_init(&rings->departures, endpoint_count(gpu));
   timetable_init(&rings->arrivals, 1);
 
-  for (uint32_t sm = 0; sm < gpu->sms; sm++) place(rings, sm_endpoint(sm), sm);
-  for (uint32_t bank = 0; bank < gpu->banks; bank++) place(rings, bank_endpoint(gpu, bank), bank);
-  place(rings, gmmu_endpoint(gpu), 0);
-  place(rings, hub_endpoint(gpu), rings->stops - 1);
-  for (enum ring_class traffic = 0; traffic < RING_CLASSES; traffic++) {
-    for (uint32_t stop = 0; stop < rings->stops; stop++) join_stop(rings, traffic, stop % columns, stop / columns);
+  for (uint32_t sm = 0; sm < gpu->sms; sm++) rings->endpoints[sm_endpoint(sm)].stop = sm % stops;
+  for (uint32_t bank = 0; bank < gpu->banks; bank++) rings->endpoints[bank_endpoint(gpu, bank)].stop = bank % stops;
+  rings->endpoints[gmmu_endpoint(gpu)].stop = 0;
+  rings->endpoints[hub_endpoint(gpu)].stop = stops - 1;
+  for (uint32_t from = 0; from < stops; from++) {
+    for (uint32_t to = 0; to < stops; to++) lay_route(rings, from, to);
+    for (enum ring_class traffic = 0; traffic < RING_CLASSES; traffic++) declare_signals(rings, traffic, from);
   }
 }
 
 void rings_destroy(struct rings *rings) {
   free(rings->endpoints);
-  free(rings->next_link);
+  free(rings->routes);
   links_destroy(&rings->links);
   timetable_destroy(&rings->departures);
   timetable_destroy(&rings->arrivals);
@@ -106,8 +108,6 @@ static enum ring_class class_of(const struct message *message) {
   return message->is_reply ? RING_REPLIES : RING_REQUESTS;
 }
 
-static uint32_t hops_round(uint32_t from, uint32_t to, uint32_t stops) { return to - from + (to < from ? stops : 0); }
-
 // A port serves messages in order. Returns the cycle that carries the last byte.
 static uint64_t pass_port(uint64_t *free_at, unsigned port_shift, uint64_t cycle, uint32_t bytes) {
   *free_at = later(*free_at, cycle << port_shift) + bytes;
@@ -118,17 +118,13 @@ static uint64_t pass_port(uint64_t *free_at, unsigned port_shift, uint64_t cycle
 static uint64_t reserve_path(struct rings *rings, const struct message *message, uint64_t departure) {
   struct ring_endpoint *from = &rings->endpoints[message->source], *to = &rings->endpoints[message->destination];
   enum ring_class traffic = class_of(message);
-  uint32_t bytes = bytes_of(message), hop_cycles = rings->parameters.hop_cycles;
-  uint32_t row_hops = hops_round(from->column, to->column, rings->columns);
-  uint32_t hops = row_hops + hops_round(from->row, to->row, rings->rows);
-  uint32_t link = row_link(rings, traffic, from->column, from->row);
-  uint32_t turn = column_link(rings, traffic, to->column, from->row);
+  uint32_t bytes = bytes_of(message), hop_cycles = rings->parameters.hop_cycles, links = first_link(rings, traffic);
+  const uint16_t *route = route_between(rings, from->stop, to->stop);
+  uint32_t hops = route[0];
 
   uint64_t cycle = pass_port(&from->entry_free[traffic], rings->port_shift, departure, bytes);
-  for (uint32_t hop = 0; hop < hops; hop++) {
-    link = hop == row_hops ? turn : link;
-    cycle = links_reserve(&rings->links, link, cycle, bytes) + hop_cycles;
-    link = rings->next_link[link];
+  for (uint32_t hop = 1; hop <= hops; hop++) {
+    cycle = links_reserve(&rings->links, links + route[hop], cycle, bytes) + hop_cycles;
   }
 
   rings->counters.messages++;
@@ -147,13 +143,20 @@ static void deliver(struct rings *rings, struct message *message, uint64_t at_st
 
 void rings_pass_untimed(struct rings *rings, struct message *message) {
   const struct ring_endpoint *from = &rings->endpoints[message->source], *to = &rings->endpoints[message->destination];
-  uint64_t hops = hops_round(from->column, to->column, rings->columns) + hops_round(from->row, to->row, rings->rows);
+  uint64_t hops = route_between(rings, from->stop, to->stop)[0];
   uint64_t latency = hops * rings->parameters.hop_cycles + rings->parameters.latency_cycles;
   message_send(&to->receiver, message, message->cycle + latency);
 }
 
 // The fixed latency is all charged at the end, so a message that reaches its last stop in this window arrives after it.
 // Holding messages until then lets the receivers' ports serve them in order of arrival.
+static void deliver_before(struct rings *rings, uint64_t limit) {
+  size_t count = timetable_take(&rings->arrivals, limit);
+  for (size_t index = 0; index < count; index++) {
+    deliver(rings, timetable_due(&rings->arrivals, index, count), rings->arrivals.due[index].key);
+  }
+}
+
 uint64_t rings_run(struct rings *rings, uint64_t start, uint64_t limit) {
   links_forget_before(&rings->links, start);
   size_t count = timetable_take(&rings->departures, limit);
@@ -161,9 +164,6 @@ uint64_t rings_run(struct rings *rings, uint64_t start, uint64_t limit) {
     struct message *message = timetable_due(&rings->departures, index, count);
     timetable_add(&rings->arrivals, message, reserve_path(rings, message, later(message->cycle, start)), 0);
   }
-  count = timetable_take(&rings->arrivals, limit);
-  for (size_t index = 0; index < count; index++) {
-    deliver(rings, timetable_due(&rings->arrivals, index, count), rings->arrivals.due[index].key);
-  }
+  deliver_before(rings, limit);
   return earlier(rings->departures.next_cycle, rings->arrivals.next_cycle);
 }

@@ -16,8 +16,8 @@
 
 // clang-format off
 #define RING_PARAMETERS(X) \
-  X(COUNT, columns, "gpu.rings.columns", 4, RANGE(1, 32), "Stops round a row; fewer if SMs and banks cannot fill them") \
-  X(COUNT, rows, "gpu.rings.rows", 4, RANGE(1, 32), "Stops round a column; fewer if SMs and banks cannot fill them") \
+  X(COUNT, columns, "gpu.rings.columns", 4, RANGE(1, 16), "Stops round a row; fewer if SMs and banks cannot fill them") \
+  X(COUNT, rows, "gpu.rings.rows", 4, RANGE(1, 16), "Stops round a column; fewer if SMs and banks cannot fill them") \
   X(CYCLES, latency_cycles, "gpu.rings.latency_cycles", 64, RANGE(1, 10000), \
     "What every message takes to get on and off the rings; the longer it is, the faster `at` runs") \
   X(CYCLES, hop_cycles, "gpu.rings.hop_cycles", 4, RANGE(1, 1000), "From one stop to the next") \
@@ -43,7 +43,7 @@ enum ring_class { RING_REQUESTS, RING_REPLIES, RING_TRANSLATIONS, RING_CLASSES }
 
 struct ring_endpoint {
   struct message_port receiver;
-  uint16_t column, row;
+  uint32_t stop;
   // When each port is next free, counted in the bytes that it could have carried since cycle 0.
   uint64_t entry_free[RING_CLASSES], exit_free[RING_CLASSES];
 };
@@ -56,7 +56,9 @@ struct rings {
   struct ring_endpoint *endpoints;
   // Numbered by class, then row links before column links, then by the stop that they leave.
   struct links links;
-  uint16_t *next_link;  // round the same ring
+  // For each pair of stops, `route_stride` numbers: the hops between them, then the links of the first class.
+  uint16_t *routes;
+  uint32_t route_stride;
   struct timetable departures, arrivals;
   struct ring_counters counters;
 };

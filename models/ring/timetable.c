@@ -60,18 +60,18 @@ size_t timetable_take(struct timetable *timetable, uint64_t limit) {
 
   struct timetable_entry *waiting = timetable->waiting, *due = timetable->due;
   uint64_t lowest = timetable->next_cycle << timetable->rank_bits, bound = limit << timetable->rank_bits;
-  uint64_t least_excess = UINT64_MAX;
+  uint64_t lowest_kept = UINT64_MAX;
   size_t count = timetable->count, taken = 0, kept = 0;
-  // Each entry is copied to both lists, and only one of them grows: a branch here would be a coin toss.
   for (size_t index = 0; index < count; index++) {
-    struct timetable_entry entry = waiting[index];
-    due[taken] = waiting[kept] = entry;
-    taken += entry.key < bound;
-    kept = index + 1 - taken;
-    least_excess = earlier(least_excess, entry.key - bound);  // wraps round to a huge one for those that are due
+    if (waiting[index].key < bound) {
+      due[taken++] = waiting[index];
+    } else {
+      lowest_kept = earlier(lowest_kept, waiting[index].key);
+      waiting[kept++] = waiting[index];
+    }
   }
   timetable->count = kept;
-  timetable->next_cycle = kept ? (bound + least_excess) >> timetable->rank_bits : NEVER;
+  timetable->next_cycle = kept ? lowest_kept >> timetable->rank_bits : NEVER;
 
   if (taken <= FEW_ENTRIES) {
     insertion_sort(due, taken);

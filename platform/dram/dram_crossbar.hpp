@@ -38,7 +38,6 @@ class DramCrossbar : public sc_core::sc_module, private Agenda::Client, private 
     message *whole = nullptr;
     Piece *next = nullptr;
     sc_core::sc_time time;
-    std::array<unsigned char, LINE_BYTES> data{};
   };
   class Channel;
 
@@ -54,6 +53,7 @@ class DramCrossbar : public sc_core::sc_module, private Agenda::Client, private 
   uint16_t first_bank_endpoint_;
   timetable requests_{};
   dram_traffic_counters counters_{};
+  std::array<unsigned char, LINE_BYTES> scratch_{};
   std::deque<Piece> pieces_;
   Piece *free_pieces_ = nullptr;
   std::vector<std::unique_ptr<MessageTarget>> bank_sockets_;
