@@ -18,15 +18,13 @@
   X(float, float)                  \
   X(double, double)
 
-#define GPUVP_VECTOR_TYPES(name, element)                                                                  \
-  typedef struct name##1 { element x; }                                                                    \
-  name##1;                                                                                                 \
-  typedef struct __align__(2 * sizeof(element)) name##2 { element x, y; }                                  \
-  name##2;                                                                                                 \
-  typedef struct name##3 { element x, y, z; }                                                              \
-  name##3;                                                                                                 \
-  typedef struct __align__(sizeof(element) < 4 ? 4 * sizeof(element) : 16) name##4 { element x, y, z, w; } \
-  name##4;
+// clang-format off
+#define GPUVP_VECTOR_TYPES(name, element)                                                                           \
+  typedef struct name##1 { element x; } name##1;                                                                    \
+  typedef struct __align__(2 * sizeof(element)) name##2 { element x, y; } name##2;                                  \
+  typedef struct name##3 { element x, y, z; } name##3;                                                              \
+  typedef struct __align__(sizeof(element) < 4 ? 4 * sizeof(element) : 16) name##4 { element x, y, z, w; } name##4;
+// clang-format on
 GPUVP_VECTOR_ELEMENTS(GPUVP_VECTOR_TYPES)
 #undef GPUVP_VECTOR_TYPES
 

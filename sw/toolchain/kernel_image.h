@@ -96,10 +96,9 @@ struct kernel_image_registration {
 
 static inline uint64_t kernel_image_unit(const struct kernel_image_registration *registration) {
   uint64_t unit = 0;
-  for (int i = 0; i < 16; i++) {
-    char digit = registration->unit[i];
-    unit = unit << 4 | (uint64_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
-  }
+  // With no branch on a digit, a program takes the same simulated time wherever its source lay.
+  for (int i = 0; i < 16; i++)
+    unit = unit << 4 | (uint64_t)((registration->unit[i] & 15) + (registration->unit[i] >> 6) * 9);
   return unit;
 }
 

@@ -1,0 +1,7 @@
+// Programs often include this header and then use only the runtime. CUDA's driver interface (cuInit, cuLaunchKernel
+// and so on) is not supplied.
+#pragma once
+
+#include "cuda_runtime.h"
+
+#define CUDA_VERSION CUDART_VERSION

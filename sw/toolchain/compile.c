@@ -1,0 +1,127 @@
+// From a source file to an object. Clang reads a .cu file twice: as device code, which it leaves as bitcode for the
+// device linker, and as host code, whose object carries that bitcode.
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "sw/toolchain/device_unit.h"
+#include "sw/toolchain/job.h"
+
+static void start_command(struct job *job, word_list *command, enum input_kind kind) {
+  const struct options *options = job->options;
+  words_add(command, GPUVP_CLANG, "--target=riscv64-linux-gnu", "-c", "-fno-pie", "-D__GPUVP__");
+  // Programs are written on x86 for nvcc and gcc, and count on what those allow.
+  words_add(command, "-fsigned-char");
+  if (kind == INPUT_C) {
+    words_add(command, "-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int",
+              "-Wno-error=int-conversion", "-Wno-error=incompatible-function-pointer-types");
+  } else {
+    words_add(command, "-Wno-register", "-Wno-c++11-narrowing", "-Wno-reserved-user-defined-literal",
+              "-Wno-vla-cxx-extension");
+  }
+  const char *standard = kind == INPUT_C ? options->c_standard : options->cxx_standard;
+  if (standard) words_add_format(command, "-std=%s", standard);
+  if (isatty(STDERR_FILENO)) words_add(command, "-fcolor-diagnostics");
+
+  if (kind == INPUT_CUDA) {
+    // Clang's driver knows no RISC-V GPU, so both sides are compiled as its host side, and each is told that the other
+    // is RISC-V too. No NVIDIA software is read, even where it is installed.
+    words_add(command, "--cuda-host-only", "-nocudainc", "-nocudalib", "-Wno-unknown-cuda-version");
+    words_add(command, "-Xclang", "-aux-triple", "-Xclang", "riscv64-unknown-linux-gnu");
+    words_add(command, "-U__riscv_float_abi_soft");  // the other side's default, whose macros are defined too
+    words_add(command, "-Xclang", "-target-sdk-version=11.0", "-Xclang", "-fcuda-allow-variadic-functions");
+    words_add(command, "-D__CUDACC__", "-include", job_text(job, "%s/include/cuda_runtime.h", job->parts_folder));
+  }
+  // It comes before the user's folders, which often name NVIDIA's own headers.
+  words_add(command, "-I", job_text(job, "%s/include", job->parts_folder));
+  words_add_list(command, &options->common_flags);
+}
+
+static void end_command(word_list *command, const struct input *source, const char *output) {
+  const char *language = source->kind == INPUT_CUDA ? "cuda" : source->kind == INPUT_CXX ? "c++" : "c";
+  words_add(command, "-o", output, "-x", language, source->name);
+}
+
+static void add_device_flags(struct job *job, word_list *command) {
+  words_add(command, "-Xclang", "-fcuda-is-device", "-U__CUDA_ARCH__", "-D__CUDA_ARCH__=700");
+  words_add(command, "-march=rv64gc_zba_zbb_zicond", "-mcmodel=medany", "-msmall-data-limit=0", "-fno-math-errno",
+            "-ffp-contract=fast", "-fno-threadsafe-statics", "-fno-asynchronous-unwind-tables");
+  // The device linker optimises, once it has all the units. It finds kernels' parameters by the debugging information.
+  words_add(command, "-O3", "-emit-llvm", "-Xclang", "-disable-llvm-passes");
+  words_add(command, "-g", "-fstandalone-debug", "-fdebug-compilation-dir=.");
+  words_add_list(command, &job->options->device_flags);
+}
+
+static void add_host_flags(struct job *job, word_list *command, const char *result) {
+  const struct options *options = job->options;
+  // An x86 host does not fuse, and binutils 2.40 cannot link clang's DWARF 5.
+  words_add(command, "-O2", "-ffp-contract=off", "-fdebug-default-version=4");
+  words_add_list(command, &options->host_flags);
+  if (options->dependency_flags.count == 0) return;
+  words_add_list(command, &options->dependency_flags);
+  if (!options->names_dependency_file) words_add(command, "-MF", job_replace_suffix(job, result, ".d"));
+  if (!options->names_dependency_target) words_add(command, "-MQ", result);
+}
+
+// Wraps the bitcode as a unit, and tells the host's compile to carry it and to register kernels under its id.
+static bool add_unit_flags(struct job *job, word_list *command, const char *bitcode_path) {
+  const char *unit_path = job_text(job, "%s/unit", job->scratch_folder);
+  const char *id_path = job_text(job, "%s/unit-id", job->scratch_folder);
+  words_add(command, "-Xclang", job_text(job, "-fembed-offload-object=%s", unit_path));
+  words_add(command, "-Xclang", "-fcuda-include-gpubinary", "-Xclang", id_path);
+
+  struct bytes bitcode;
+  uint64_t id = 0;
+  bool written =
+      read_file(bitcode_path, &bitcode) && device_unit_write(unit_path, bitcode, &job->options->common_flags, &id);
+  free(bitcode.data);
+  const char *digits = job_text(job, "%016" PRIx64, id);
+  return written && write_file(id_path, digits, strlen(digits));
+}
+
+// Returns whether there were any.
+static bool show_messages(const char *path) {
+  struct bytes messages = {0};
+  if (access(path, F_OK) == 0 && read_file(path, &messages)) fwrite(messages.data, 1, messages.size, stderr);
+  free(messages.data);
+  return messages.size > 0;
+}
+
+// Each side reads the whole file and so repeats the other's messages. Only one side's are shown.
+static bool compile_cuda(struct job *job, const struct input *source, const char *object, const char *result) {
+  const char *bitcode = job_text(job, "%s/device.bc", job->scratch_folder);
+  const char *device_messages = job_text(job, "%s/device-messages", job->scratch_folder);
+  const char *host_messages = job_text(job, "%s/host-messages", job->scratch_folder);
+  bool verbose = job->options->verbose;
+
+  word_list command = {0};
+  start_command(job, &command, INPUT_CUDA);
+  add_device_flags(job, &command);
+  end_command(&command, source, bitcode);
+  if (!run_command(&command, (struct run_options){.error_file = device_messages, .verbose = verbose})) {
+    show_messages(device_messages);
+    return false;
+  }
+
+  start_command(job, &command, INPUT_CUDA);
+  add_host_flags(job, &command, result);
+  if (!add_unit_flags(job, &command, bitcode)) {
+    words_free(&command);
+    return false;
+  }
+  end_command(&command, source, object);
+  bool compiled = run_command(&command, (struct run_options){.error_file = host_messages, .verbose = verbose});
+  if (!show_messages(host_messages)) show_messages(device_messages);
+  return compiled;
+}
+
+bool compile_source(struct job *job, const struct input *source, const char *object, const char *result) {
+  if (source->kind == INPUT_CUDA) return compile_cuda(job, source, object, result);
+  word_list command = {0};
+  start_command(job, &command, source->kind);
+  add_host_flags(job, &command, result);
+  end_command(&command, source, object);
+  return run_command(&command, (struct run_options){.verbose = job->options->verbose});
+}

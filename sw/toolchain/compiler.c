@@ -1,0 +1,111 @@
+#include "sw/toolchain/compiler.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "sw/toolchain/job.h"
+
+static const char *base_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+const char *job_replace_suffix(struct job *job, const char *path, const char *suffix) {
+  const char *dot = strrchr(base_name(path), '.');
+  return job_text(job, "%.*s%s", (int)(dot ? (size_t)(dot - path) : strlen(path)), path, suffix);
+}
+
+static bool find_parts(struct job *job) {
+  char *executable = realpath("/proc/self/exe", NULL);
+  if (!executable) return report_error("cannot find where this program lies: %s", strerror(errno));
+  const char *expected = job_text(job, "%.*s../lib/gpuvp", (int)(base_name(executable) - executable), executable);
+  free(executable);
+  char *folder = realpath(expected, NULL);
+  if (!folder) return report_error("cannot find the compiler's parts in '%s': %s", expected, strerror(errno));
+  job->parts_folder = job_keep(job, folder);
+  return true;
+}
+
+static bool is_file(const char *path, const struct stat *file) {
+  struct stat other;
+  return path && stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+static bool check_files(const struct options *options) {
+  LIST_EACH (input, options->inputs) {
+    if (input->kind == INPUT_LIBRARY) continue;
+    struct stat file;
+    if (stat(input->name, &file) != 0) return report_error("cannot read '%s': %s", input->name, strerror(errno));
+    if (S_ISDIR(file.st_mode)) return report_error("cannot read '%s': %s", input->name, strerror(EISDIR));
+    if (is_file(options->output, &file) || is_file(options->device_elf, &file)) {
+      return report_error("the output would overwrite the input '%s'", input->name);
+    }
+  }
+  return true;
+}
+
+static bool compile_each(struct job *job) {
+  const struct options *options = job->options;
+  LIST_EACH (input, options->inputs) {
+    if (!input_is_source(input->kind)) continue;
+    const char *object = options->output ? options->output : job_replace_suffix(job, base_name(input->name), ".o");
+    if (!compile_source(job, input, object, object)) return false;
+  }
+  return true;
+}
+
+static bool compile_and_link(struct job *job) {
+  const struct options *options = job->options;
+  const char *output = options->output ? options->output : "a.out";
+  const char **objects = allocate(options->inputs.count, sizeof(const char *));
+  bool compiled = true;
+  for (size_t i = 0; compiled && i < options->inputs.count; i++) {
+    const struct input *input = &options->inputs.items[i];
+    if (input->kind == INPUT_OBJECT) objects[i] = input->name;
+    if (!input_is_source(input->kind)) continue;
+    objects[i] = job_text(job, "%s/%zu-%.200s.o", job->scratch_folder, i, base_name(input->name));
+    compiled = compile_source(job, input, objects[i], output);
+  }
+  bool linked = compiled && link_program(job, objects, output);
+  free(objects);
+  return linked;
+}
+
+static bool build(const struct options *options) {
+  struct job job = {.options = options};
+  struct scratch_folder *scratch = check_files(options) && find_parts(&job) ? scratch_folder_create() : NULL;
+  bool built = false;
+  if (scratch) {
+    job.scratch_folder = scratch_folder_path(scratch);
+    built = options->compile_only ? compile_each(&job) : compile_and_link(&job);
+    scratch_folder_remove(scratch);
+  }
+  words_free(&job.texts);
+  return built;
+}
+
+int compiler_main(int count, const char *const words[]) {
+  struct options options;
+  bool succeeded = options_parse(&options, count, words);
+  if (succeeded && options.help) {
+    options_print_help();
+  } else if (succeeded && options.version) {
+    puts("gpuvp cc " GPUVP_VERSION);
+  } else if (succeeded) {
+    succeeded = build(&options);
+  }
+  options_free(&options);
+  return succeeded ? 0 : COMPILER_FAILED;
+}
+
+bool compiler_is_source(const char *path) { return input_is_source(input_kind_of(path)); }
+
+int compiler_build_program(const char *source, const char *program) {
+  char *path = format_text("%s%s", source[0] == '-' ? "./" : "", source);
+  int status = compiler_main(3, (const char *const[]){path, "-o", program});
+  free(path);
+  return status;
+}

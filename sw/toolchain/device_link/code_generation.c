@@ -1,0 +1,131 @@
+// Runs LLVM's optimiser and code generator, tuned for an SM, and links the result with the libraries.
+#include <llvm-c/Support.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "sw/toolchain/device_link/ir.h"
+#include "sw/toolchain/device_link/program.h"
+
+#define TRIPLE "riscv64-unknown-linux-gnu"
+// For its in-order model of scheduling, which starts loads early.
+#define PROCESSOR "rocket-rv64"
+#define FEATURES "+64bit,+m,+a,+f,+d,+c,+zicsr,+zba,+zbb,+zicond,+experimental-zacas,+relax"
+
+static const char *const LLVM_OPTIONS[] = {
+    "gpuvp cc",
+    // Lanes reconverge by the order of the blocks, so that is kept, and no block is copied to spare a branch.
+    "-disable-block-placement",
+    "-disable-tail-duplicate",
+    "-disable-early-taildup",
+    "-jump-threading-threshold=0",
+    "-unswitch-threshold=0",
+    // A select costs less than lanes that part.
+    "-phi-node-folding-threshold=6",
+    "-two-entry-phi-node-folding-threshold=8",
+    // A stack lies in memory. Inlining and unrolling keep frames and small arrays out of it.
+    "-inline-threshold=2500",
+    "-inlinehint-threshold=2500",
+    "-unroll-threshold=600",
+    "-unroll-allow-partial",
+    "-unroll-runtime",
+    "-unroll-max-count=4",
+    "-unroll-partial-threshold=100",
+    // A loop keeps the pattern of accesses that its author gave it.
+    "-disable-loop-idiom-all",
+    "-riscv-misched-load-clustering",
+};
+
+static void report(LLVMDiagnosticInfoRef diagnostic, void *program) {
+  LLVMDiagnosticSeverity severity = LLVMGetDiagInfoSeverity(diagnostic);
+  if (severity != LLVMDSError && severity != LLVMDSWarning) return;
+  char *text = LLVMGetDiagInfoDescription(diagnostic);
+  fprintf(stderr, "gpuvp cc: %s: in device code: %s\n", severity == LLVMDSError ? "error" : "warning", text);
+  LLVMDisposeMessage(text);
+  if (severity == LLVMDSError) ((struct program *)program)->failed = true;
+}
+
+bool start_llvm(struct program *program) {
+  LLVMInitializeRISCVTargetInfo();
+  LLVMInitializeRISCVTarget();
+  LLVMInitializeRISCVTargetMC();
+  LLVMInitializeRISCVAsmPrinter();
+  LLVMInitializeRISCVAsmParser();
+  LLVMParseCommandLineOptions(sizeof LLVM_OPTIONS / sizeof *LLVM_OPTIONS, LLVM_OPTIONS, NULL);
+
+  LLVMTargetRef target;
+  char *error;
+  if (LLVMGetTargetFromTriple(TRIPLE, &target, &error)) return report_error("%s", error);
+  LLVMTargetMachineOptionsRef options = LLVMCreateTargetMachineOptions();
+  LLVMTargetMachineOptionsSetCPU(options, PROCESSOR);
+  LLVMTargetMachineOptionsSetFeatures(options, FEATURES);
+  LLVMTargetMachineOptionsSetABI(options, "lp64d");
+  LLVMTargetMachineOptionsSetCodeGenOptLevel(options, LLVMCodeGenLevelAggressive);
+  LLVMTargetMachineOptionsSetRelocMode(options, LLVMRelocStatic);
+  LLVMTargetMachineOptionsSetCodeModel(options, LLVMCodeModelMedium);
+  program->machine = LLVMCreateTargetMachineWithOptions(target, TRIPLE, options);
+
+  program->context = LLVMContextCreate();
+  LLVMContextSetDiagnosticHandler(program->context, report, program);
+  program->builder = LLVMCreateBuilderInContext(program->context);
+  return true;
+}
+
+static void set_function_option(struct program *program, LLVMValueRef function, const char *key, const char *value) {
+  LLVMAttributeRef attribute =
+      LLVMCreateStringAttribute(program->context, key, (unsigned)strlen(key), value, (unsigned)strlen(value));
+  LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, attribute);
+}
+
+bool optimise(struct program *program) {
+  EACH_FUNCTION (function, program->module) {
+    if (LLVMIsDeclaration(function)) continue;
+    set_function_option(program, function, "target-cpu", PROCESSOR);
+    set_function_option(program, function, "target-features", FEATURES);
+    // Then the only jumps through a register are calls and returns, which the SM and machine_code.c can follow.
+    set_function_option(program, function, "no-jump-tables", "true");
+    set_function_option(program, function, "disable-tail-calls", "true");
+  }
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMPassBuilderOptionsSetLoopVectorization(options, false);
+  LLVMPassBuilderOptionsSetLoopInterleaving(options, false);
+  // The last pass gives each loop one back edge, where its lanes meet before the next turn.
+  LLVMErrorRef error = LLVMRunPasses(program->module, "default<O3>,function(loop-simplify)", program->machine, options);
+  if (error) return report_error("%s", LLVMGetErrorMessage(error));
+
+  LLVMValueRef heap = LLVMGetNamedFunction(program->module, "malloc");
+  if (heap && LLVMIsDeclaration(heap) && LLVMGetFirstUse(heap)) {
+    return report_error("device code uses malloc or new, and kernels have no heap");
+  }
+  return !program->failed;
+}
+
+// image.c reads these sections. Thread-local storage is not initialised, so there is no .tdata.
+static const char LINKER_SCRIPT[] =
+    "SECTIONS {\n"
+    "  . = %#lx;\n"
+    "  .text : { *(.text .text.*) }\n"
+    "  .rodata ALIGN(4096) : { *(.rodata .rodata.* .srodata .srodata.* .data.rel.ro .data.rel.ro.* .got .got.*) }\n"
+    "  .data ALIGN(4096) : { *(.data .data.* .sdata .sdata.*) }\n"
+    "  .tbss : { *(.tbss .tbss.*) }\n"
+    "  .bss : { *(.sbss .sbss.* .bss .bss.* COMMON) }\n"
+    "  /DISCARD/ : { *(.eh_frame .gcc_except_table* .note.* .comment) }\n"
+    "}\n";
+
+bool generate_code(struct program *program, const char *folder, const char *device_library) {
+  char *error;
+  if (LLVMTargetMachineEmitToFile(program->machine, program->module, format_text("%s/device.o", folder), LLVMObjectFile,
+                                  &error)) {
+    return report_error("%s", error);
+  }
+  const char *script = format_text(LINKER_SCRIPT, (uint64_t)KERNEL_IMAGE_ADDRESS);
+  if (program->failed || !write_file(format_text("%s/device.ld", folder), script, strlen(script))) return false;
+
+  word_list command = {0};
+  words_add(&command, GPUVP_RISCV_LD, "-static", "--entry=0", "--no-warn-rwx-segments", "-T", "device.ld", "-o",
+            "device.elf");
+  words_add(&command, "device.o", "--start-group", device_library, GPUVP_RISCV_LIBM, GPUVP_RISCV_LIBC,
+            GPUVP_RISCV_LIBGCC, "--end-group");
+  return run_command(&command, (struct run_options){.folder = folder});
+}

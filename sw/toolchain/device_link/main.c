@@ -1,0 +1,50 @@
+// The device linker: makes one kernel image of the device code in some objects and archives. It is a program of its
+// own so that gpuvp never loads LLVM. Only `gpuvp cc` runs it:
+//
+//   device_link FOLDER DEVICE_LIBRARY report|quiet FILE...
+//
+// It works in FOLDER, and leaves device.elf and kernel-image there.
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "sw/toolchain/device_link/ir.h"
+#include "sw/toolchain/device_link/program.h"
+
+enum { FOLDER = 1, DEVICE_LIBRARY, REPORT, FIRST_FILE };
+
+static void report_resources(const struct program *program) {
+  LIST_EACH (kernel, program->kernels) {
+    const struct kernel_image_kernel *entry = &kernel->entry;
+    fprintf(stderr, "%s: %u registers, %u bytes shared, %u bytes of stack%s, %u bytes of arguments\n", kernel->name,
+            entry->registers, entry->shared_bytes, entry->stack_bytes,
+            entry->flags & KERNEL_IMAGE_OPEN_STACK ? " (may need more)" : "", entry->argument_bytes);
+  }
+}
+
+static bool link_device_code(int count, char **arguments) {
+  if (count <= FIRST_FILE) return report_error("device_link is a part of gpuvp cc, and is not run by hand");
+  device_unit_list units = {0};
+  for (int i = FIRST_FILE; i < count; i++) {
+    struct bytes contents;
+    if (!read_file(arguments[i], &contents) || !device_units_find(arguments[i], contents, &units)) return false;
+  }
+  if (units.count == 0) return report_error("no input holds device code");
+
+  struct program program = {0};
+  if (!start_llvm(&program) || !link_units(&program, &units)) return false;
+  define_builtin_variables(&program);
+  if (!optimise(&program) || !lay_out_shared_memory(&program)) return false;
+  use_gpu_instructions(&program);
+  EACH_FUNCTION (function, program.module) order_blocks(function);
+
+  const char *folder = arguments[FOLDER];
+  if (!generate_code(&program, folder, arguments[DEVICE_LIBRARY])) return false;
+  if (!write_image(&program, format_text("%s/device.elf", folder), format_text("%s/kernel-image", folder)))
+    return false;
+  if (strcmp(arguments[REPORT], "report") == 0) report_resources(&program);
+  return true;
+}
+
+// Taking LLVM apart would only cost time.
+int main(int argc, char **argv) { _exit(link_device_code(argc, argv) ? 0 : 1); }

@@ -1,0 +1,71 @@
+// The device code of one program on its way from bitcode to a kernel image, and the steps of that way, in order.
+// A step that returns false has already told the user why. The process is short-lived, and frees nothing.
+#pragma once
+
+#include <llvm-c/Core.h>
+#include <llvm-c/TargetMachine.h>
+
+#include "sw/toolchain/device_unit.h"
+#include "sw/toolchain/kernel_image.h"
+
+// The device library's names (sw/device/print.c).
+#define PRINT_FUNCTION "__gpuvp_printf"
+#define PRINT_BUFFER "__gpuvp_print_buffer"
+// Every `extern __shared__` array is this one.
+#define DYNAMIC_SHARED "__gpuvp_dynamic_shared"
+// Stands for the argument window while the optimiser runs, so that it is known to be constant.
+#define ARGUMENT_WINDOW "__gpuvp_arguments"
+// Stands for `csrr` while the optimiser runs, so that it is known to be pure.
+#define READ_REGISTER "__gpuvp_read_register"
+
+// Linking modules replaces their values, so kernels and variables are followed by a `link_name` that is theirs alone.
+struct kernel {
+  const char *symbol, *name, *link_name;
+  LIST(struct kernel_image_argument) arguments;
+  struct kernel_image_kernel entry;
+};
+
+struct variable {
+  uint64_t unit;
+  const char *symbol, *link_name;
+};
+
+struct program {
+  LLVMContextRef context;
+  LLVMBuilderRef builder;
+  LLVMTargetMachineRef machine;
+  LLVMModuleRef module;
+  LIST(struct kernel) kernels;
+  LIST(struct variable) variables;
+  bool failed;  // LLVM has reported an error
+};
+
+// code_generation.c
+bool start_llvm(struct program *program);
+
+// units.c
+bool link_units(struct program *program, const device_unit_list *units);
+
+// kernel_entry.c. Adds a function of the kernel ABI that calls `body`, and fills in the kernel's name and arguments.
+bool add_kernel_entry(struct program *program, LLVMValueRef body, struct kernel *kernel);
+
+// builtin_variables.c
+void define_builtin_variables(struct program *program);
+
+// code_generation.c
+bool optimise(struct program *program);
+
+// shared_memory.c
+bool lay_out_shared_memory(struct program *program);
+
+// gpu_instructions.c
+void use_gpu_instructions(struct program *program);
+
+// block_order.c
+void order_blocks(LLVMValueRef function);
+
+// code_generation.c. Leaves device.elf in the folder.
+bool generate_code(struct program *program, const char *folder, const char *device_library);
+
+// image.c
+bool write_image(struct program *program, const char *elf_path, const char *image_path);

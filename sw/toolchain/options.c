@@ -1,0 +1,271 @@
+#include "sw/toolchain/options.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sw/toolchain/system.h"
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+enum action {
+  OUTPUT,
+  COMPILE_ONLY,
+  LANGUAGE,
+  STANDARD,
+  OPTIMISE,
+  PREPROCESSOR,
+  NO_WARNINGS,
+  DEBUG,
+  HOST_COMPILER,
+  LINKER,
+  LIBRARY,
+  LIBRARY_FOLDER,
+  DEPENDENCIES,
+  DEPENDENCY_FILE,
+  DEPENDENCY_TARGET,
+  FUSE,
+  KERNEL_IMAGE,
+  DEVICE_ELF,
+  RESOURCE_USAGE,
+  VERBOSE,
+  VERSION,
+  HELP,
+  IGNORE,
+};
+
+// A value follows as the next word or after `=`, and a one-letter flag's may be joined to it.
+struct flag {
+  const char *names[2];
+  const char *value;  // its name in the help, if the flag takes one
+  enum action action;
+  const char *help;
+};
+
+static const struct flag FLAGS[] = {
+    {{"-o", "--output-file"}, "FILE", OUTPUT, "where the result goes (default a.out, or NAME.o with -c)"},
+    {{"-c", "--compile"}, NULL, COMPILE_ONLY, "compile each source to an object, and do not link"},
+    {{"-dc", "--device-c"}, NULL, COMPILE_ONLY, "the same as -c"},
+    {{"-x", "--x"}, "cu|c++|c", LANGUAGE, "the language of every source, whatever its name"},
+    {{"-std", "--std"}, "STANDARD", STANDARD, "c++11 and later (default c++17), or a standard of C"},
+    {{"-O", "--optimize"}, "LEVEL", OPTIMISE, "for host code (default 2); device code is always optimised"},
+    {{"-g", "--debug"}, NULL, DEBUG, "debugging information for host code"},
+    {{"-I", "--include-path"}, "FOLDER", PREPROCESSOR, "search for headers there"},
+    {{"-isystem", "--system-include"}, "FOLDER", PREPROCESSOR, "the same, with no warnings from them"},
+    {{"-include", "--pre-include"}, "FILE", PREPROCESSOR, "include it before each source"},
+    {{"-D", "--define-macro"}, "NAME[=VALUE]", PREPROCESSOR, "define a macro"},
+    {{"-U", "--undefine-macro"}, "NAME", PREPROCESSOR, "undefine a macro"},
+    {{"-w", "--disable-warnings"}, NULL, NO_WARNINGS, "print no warnings"},
+    {{"-l", "--library"}, "NAME", LIBRARY, "link libNAME.a"},
+    {{"-L", "--library-path"}, "FOLDER", LIBRARY_FOLDER, "search for libraries there"},
+    {{"-Xcompiler", "--compiler-options"}, "FLAG,...", HOST_COMPILER, "flags for the host's compiler"},
+    {{"-Xlinker", "--linker-options"}, "FLAG,...", LINKER, "flags for the host's linker"},
+    {{"-MD"}, NULL, DEPENDENCIES, "also write the headers that a source includes, for make"},
+    {{"-MMD"}, NULL, DEPENDENCIES, "the same, without system headers"},
+    {{"-MP"}, NULL, DEPENDENCIES, "and an empty rule for each header"},
+    {{"-MF", "--dependency-output"}, "FILE", DEPENDENCY_FILE, "where those go"},
+    {{"-MT", "--dependency-target-name"}, "TARGET", DEPENDENCY_TARGET, "the target that they name"},
+    {{"-fmad", "--fmad"}, "true|false", FUSE, "fuse multiplies and adds in device code (default true)"},
+    {{"-res-usage", "--resource-usage"}, NULL, RESOURCE_USAGE, "print each kernel's needs when linking"},
+    {{"--kernel-image"}, NULL, KERNEL_IMAGE, "write the kernel image alone, in place of a program"},
+    {{"--device-elf"}, "FILE", DEVICE_ELF, "also write the linked device code, for a disassembler"},
+    {{"-v", "--verbose"}, NULL, VERBOSE, "print each command that is run"},
+    {{"-V", "--version"}, NULL, VERSION, "print the version"},
+    {{"-h", "--help"}, NULL, HELP, "print this"},
+
+    {{"-arch", "--gpu-architecture"}, "", IGNORE, NULL},
+    {{"-code", "--gpu-code"}, "", IGNORE, NULL},
+    {{"-gencode", "--generate-code"}, "", IGNORE, NULL},
+    {{"-rdc", "--relocatable-device-code"}, "", IGNORE, NULL},
+    {{"-ccbin", "--compiler-bindir"}, "", IGNORE, NULL},
+    {{"-cudart", "--cudart"}, "", IGNORE, NULL},
+    {{"-maxrregcount", "--maxrregcount"}, "", IGNORE, NULL},
+    {{"-Xptxas", "--ptxas-options"}, "", IGNORE, NULL},
+    {{"-t", "--threads"}, "", IGNORE, NULL},
+    {{"-m64", "--m64"}, NULL, IGNORE, NULL},
+    {{"-G", "--device-debug"}, NULL, IGNORE, NULL},
+    {{"-lineinfo", "--generate-line-info"}, NULL, IGNORE, NULL},
+    {{"-use_fast_math", "--use_fast_math"}, NULL, IGNORE, NULL},
+    {{"-expt-relaxed-constexpr", "--expt-relaxed-constexpr"}, NULL, IGNORE, NULL},
+    {{"-expt-extended-lambda", "--expt-extended-lambda"}, NULL, IGNORE, NULL},
+    {{"-extended-lambda", "--extended-lambda"}, NULL, IGNORE, NULL},
+    {{"-Wno-deprecated-gpu-targets", "--Wno-deprecated-gpu-targets"}, NULL, IGNORE, NULL},
+};
+
+void options_print_help(void) {
+  puts(
+      "Usage: gpuvp cc [FLAGS] FILES\n"
+      "Compiles .cu, .cpp and .c files, and links them with .o and .a files into a program for `gpuvp run`.\n");
+  for (const struct flag *flag = FLAGS; flag->help; flag++) {
+    char *usage = format_text("%s %s", flag->names[0], flag->value ? flag->value : "");
+    printf("  %-22s %s\n", usage, flag->help);
+    free(usage);
+  }
+  printf("\nAccepted as nvcc's, with no effect:");
+  for (size_t i = 0, listed = 0; i < COUNT(FLAGS); i++) {
+    if (!FLAGS[i].help) printf("%s%s", listed++ % 7 ? " " : "\n  ", FLAGS[i].names[0]);
+  }
+  puts("\n\nExample:\n  gpuvp cc -O2 matmul.cu -o matmul && gpuvp run matmul -- 208");
+}
+
+static bool is_one_of(const char *text, const char *const choices[]) {
+  while (*choices && strcmp(*choices, text) != 0) choices++;
+  return *choices;
+}
+#define IS_ONE_OF(text, ...) is_one_of(text, (const char *const[]){__VA_ARGS__, NULL})
+
+enum input_kind input_kind_of(const char *path) {
+  const char *suffix = strrchr(path, '.');
+  if (!suffix) return INPUT_UNKNOWN;
+  if (IS_ONE_OF(suffix, ".cu")) return INPUT_CUDA;
+  if (IS_ONE_OF(suffix, ".cpp", ".cc", ".cxx", ".C")) return INPUT_CXX;
+  if (IS_ONE_OF(suffix, ".c")) return INPUT_C;
+  return IS_ONE_OF(suffix, ".o", ".obj", ".a") ? INPUT_OBJECT : INPUT_UNKNOWN;
+}
+
+static void add_input(struct options *options, enum input_kind kind, const char *name) {
+  LIST_APPEND(options->inputs, (struct input){kind, format_text("%s", name)});
+}
+
+static void add_host_compiler_flag(struct options *options, const char *flag) {
+  if (strncmp(flag, "-Wl,", 4) == 0) {
+    words_add(&options->link_flags, flag);
+  } else if (strlen(flag) > 2 && flag[0] == '-' && strchr("DUI", flag[1])) {
+    words_add(&options->common_flags, flag);  // both sides have to see the same source
+  } else {
+    words_add(&options->host_flags, flag);
+  }
+}
+
+// For the flags whose value is a list.
+static void apply_part(struct options *options, const struct flag *flag, const char *part) {
+  switch (flag->action) {
+  case HOST_COMPILER: add_host_compiler_flag(options, part); break;
+  case LINKER: words_add(&options->link_flags, "-Xlinker", part); break;
+  default:
+    // Every program gets the runtime.
+    if (!IS_ONE_OF(part, "cudart", "cudart_static", "cudadevrt", "cuda")) add_input(options, INPUT_LIBRARY, part);
+  }
+}
+
+static void apply_list(struct options *options, const struct flag *flag, const char *value) {
+  word_list parts = {0};
+  words_add_split(&parts, value, flag->action == HOST_COMPILER && strstr(value, "-Wl,") ? " " : ", ");
+  LIST_EACH (part, parts) apply_part(options, flag, *part);
+  words_free(&parts);
+}
+
+static bool refuse_value(const struct flag *flag, const char *value, const char *choices) {
+  return report_error("%s takes %s, not '%s'", flag->names[0], choices, value);
+}
+
+static bool apply(struct options *options, const struct flag *flag, const char *value) {
+  switch (flag->action) {
+  case OUTPUT: options->output = value; break;
+  case COMPILE_ONLY: options->compile_only = true; break;
+  case LANGUAGE:
+    if (!IS_ONE_OF(value, "cu", "c++", "c")) return refuse_value(flag, value, "cu, c++ or c");
+    options->language = value[1] == 'u' ? INPUT_CUDA : value[1] ? INPUT_CXX : INPUT_C;
+    break;
+  case STANDARD: *(strstr(value, "++") ? &options->cxx_standard : &options->c_standard) = value; break;
+  case OPTIMISE:
+    if (!IS_ONE_OF(value, "0", "1", "2", "3", "s")) return refuse_value(flag, value, "0, 1, 2, 3 or s");
+    words_add_format(&options->host_flags, "-O%s", value);
+    break;
+  case PREPROCESSOR: words_add(&options->common_flags, flag->names[0], value); break;
+  case NO_WARNINGS: words_add(&options->common_flags, "-w"); break;
+  case DEBUG: words_add(&options->host_flags, "-g"); break;
+  case HOST_COMPILER:
+  case LINKER:
+  case LIBRARY: apply_list(options, flag, value); break;
+  case LIBRARY_FOLDER: words_add(&options->library_folders, value); break;
+  case DEPENDENCIES: words_add(&options->dependency_flags, flag->names[0]); break;
+  case DEPENDENCY_FILE:
+  case DEPENDENCY_TARGET:
+    *(flag->action == DEPENDENCY_FILE ? &options->names_dependency_file : &options->names_dependency_target) = true;
+    words_add(&options->dependency_flags, flag->names[0], value);
+    break;
+  case FUSE:
+    if (!IS_ONE_OF(value, "true", "false")) return refuse_value(flag, value, "true or false");
+    words_add(&options->device_flags, value[0] == 't' ? "-ffp-contract=fast" : "-ffp-contract=off");
+    break;
+  case KERNEL_IMAGE: options->kernel_image = true; break;
+  case DEVICE_ELF: options->device_elf = value; break;
+  case RESOURCE_USAGE: options->resource_usage = true; break;
+  case VERBOSE: options->verbose = true; break;
+  case VERSION: options->version = true; break;
+  case HELP: options->help = true; break;
+  case IGNORE: break;
+  }
+  return true;
+}
+
+// Gives the value too, if the word holds it. A whole name comes first, so that -lineinfo is no library.
+static const struct flag *find_flag(const char *word, const char **value) {
+  const struct flag *joined = NULL;
+  for (const struct flag *flag = FLAGS; flag < FLAGS + COUNT(FLAGS); flag++) {
+    for (size_t i = 0; i < COUNT(flag->names) && flag->names[i]; i++) {
+      size_t length = strlen(flag->names[i]);
+      if (strncmp(word, flag->names[i], length) != 0) continue;
+      if (!word[length] || (flag->value && word[length] == '=')) {
+        *value = word[length] ? word + length + 1 : NULL;
+        return flag;
+      }
+      if (length == 2 && flag->value && strchr("IDULlO", word[1])) joined = flag;
+    }
+  }
+  *value = joined ? word + 2 : NULL;
+  return joined;
+}
+
+static bool check_inputs(struct options *options) {
+  size_t sources = 0, files = 0;
+  LIST_EACH (input, options->inputs) {
+    if (input->kind == INPUT_LIBRARY) continue;
+    files++;
+    if (options->language && input->kind != INPUT_OBJECT) input->kind = options->language;
+    if (input->kind == INPUT_UNKNOWN) {
+      return report_error("'%s' is not a .cu, .cpp, .c, .o or .a file; -x names the language of a source", input->name);
+    }
+    if (input->kind == INPUT_OBJECT && options->compile_only) {
+      return report_error("-c compiles sources, and '%s' is already compiled", input->name);
+    }
+    sources += input_is_source(input->kind);
+  }
+  if (files == 0) return report_error("no input files; see gpuvp cc --help");
+  if (!options->compile_only) return true;
+  if (options->output && sources > 1) return report_error("with -c, -o needs a single source");
+  if (options->kernel_image || options->device_elf) {
+    return report_error("--kernel-image and --device-elf need a link, which -c leaves out");
+  }
+  return true;
+}
+
+bool options_parse(struct options *options, int count, const char *const words[]) {
+  *options = (struct options){0};
+  for (int i = 0; i < count; i++) {
+    const char *word = words[i], *value;
+    if (word[0] != '-') {
+      add_input(options, input_kind_of(word), word);
+      continue;
+    }
+    const struct flag *flag = find_flag(word, &value);
+    if (!flag) return report_error("unknown flag '%s'; see gpuvp cc --help, or pass it on with -Xcompiler", word);
+    if (flag->action == OPTIMISE && !value && (i + 1 == count || strlen(words[i + 1]) != 1)) value = "2";
+    if (flag->value && !value && i + 1 < count) value = words[++i];
+    if (flag->value && (!value || !*value)) return report_error("%s needs a value", flag->names[0]);
+    if (!apply(options, flag, value ? value : "")) return false;
+  }
+  return options->help || options->version || check_inputs(options);
+}
+
+void options_free(struct options *options) {
+  LIST_EACH (input, options->inputs) free(input->name);
+  free(options->inputs.items);
+  words_free(&options->common_flags);
+  words_free(&options->device_flags);
+  words_free(&options->host_flags);
+  words_free(&options->dependency_flags);
+  words_free(&options->link_flags);
+  words_free(&options->library_folders);
+}
