@@ -70,6 +70,7 @@ static void place(struct layout *layout, const struct placement *placement) {
     if (reaches(layout, i, placement)) layout->used_bytes[i] = end;
   }
   LLVMReplaceAllUsesWith(variable, constant_address(layout->program->context, KERNEL_SHARED_WINDOW + offset));
+  LLVMDeleteGlobal(variable);
 }
 
 // The most widely shared go first, so that they leave no gaps.
