@@ -82,14 +82,14 @@ Recorder recorder_in_front_of(Recorder *outer) {
   return inner;
 }
 
+}  // namespace
+
 struct GpuMemory : sparse_memory {
   explicit GpuMemory(uint64_t bytes_in_all) : sparse_memory{} { sparse_memory_init(this, bytes_in_all); }
   GpuMemory(const GpuMemory &) = delete;
   GpuMemory &operator=(const GpuMemory &) = delete;
   ~GpuMemory() { sparse_memory_destroy(this); }
 };
-
-}  // namespace
 
 class GpuBase::Parts {
  public:
