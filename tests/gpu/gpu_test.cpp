@@ -1,4 +1,7 @@
 // What the whole Gpu does for a driver, in both modes.
+#include <list>
+#include <random>
+
 #include "platform/command_processor/kernel_name.hpp"
 #include "tests/gpu/mock_host.hpp"
 
@@ -137,6 +140,52 @@ TEST_P(GpuInMode, AResetEndsAKernelAndACopyAndLeavesNoTranslationBehind) {
   EXPECT_EQ(host.word(2 * host.DATA - 4), 1u);
   EXPECT_FALSE(host.kernels.at(0).completed);
   EXPECT_TRUE(host.errors.empty());
+}
+
+TEST(GpuProperty, QueuesThatAreResetAtRandomMomentsAlwaysRecoverOnMachinesOfOddShapes) {
+  std::mt19937 random(5);
+  const auto up_to = [&](uint32_t most) { return static_cast<uint32_t>(1 + random() % most); };
+  std::list<MockHost<>> hosts;
+  for (int index = 0; index < 8; index++) {
+    Configuration machine = test_machine(index % 2 ? MODE_AT : MODE_LT);
+    for (const char *key : {"gpu.sms", "gpu.l2.banks", "gpu.copy.engines", "gpu.copy.outstanding_chunks",
+                            "gpu.copy.outstanding_lines", "gpu.host_access.outstanding_lines"}) {
+      machine.set(key, std::to_string(up_to(3)));
+    }
+    for (const char *key :
+         {"gpu.commands.decode_cycles", "gpu.dispatcher.latency_cycles", "gpu.dispatcher.launch_cycles"}) {
+      machine.set(key, std::to_string(up_to(200)));
+    }
+    hosts.emplace_back(("host" + std::to_string(index)).c_str(), machine, true);
+  }
+  for (int round = 0; round < 30; round++) {
+    for (MockHost<> &host : hosts) {
+      host.boot();
+      host.map_pages();
+      host.launch(STORE_INDEX, up_to(20), up_to(100), round % 2 ? BUFFER : host.HOST_WINDOW + host.DATA + 4);
+      host.launch(AWAIT_FLAG, up_to(99), 64, BUFFER - 4);
+      host.submit(
+          copy_command(GPU_SPACE_HOST, host.DATA, GPU_SPACE_VIRTUAL, 2 * BUFFER, up_to(20000)) + invalidate_command(0),
+          1);
+    }
+    run_microseconds(up_to(1000) / 100.0);
+    for (MockHost<> &host : hosts) {
+      host.reset.write(round % 3 == 0);
+      for (const uint32_t queue : {0u, 1u}) host.put(GPU_QUEUE(queue) + GPU_QUEUE_RESET, 1u);
+    }
+    run_microseconds(up_to(100) / 100.0);
+    for (MockHost<> &host : hosts) host.reset.write(false);
+    for (MockHost<> &host : hosts) {
+      host.boot();
+      host.map_pages();
+      host.launch(COUNT_THREADS, 3, 40, host.HOST_WINDOW + host.DATA);
+    }
+    run_until_idle();
+    for (MockHost<> &host : hosts) {
+      ASSERT_EQ(host.errors, std::vector<std::string>{}) << host.name();
+      ASSERT_EQ(std::exchange(host.word(host.DATA), 0), 120u) << host.name() << " in round " << round;
+    }
+  }
 }
 
 // At 1 GHz, over a link of a byte a nanosecond with 400 ns of latency and 32 bytes on top of each packet.
