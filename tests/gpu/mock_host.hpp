@@ -52,7 +52,9 @@ class MockHost : public sc_core::sc_module {
 
   // Loads the kernels, and sets up two queues whose interrupts are on.
   void boot() {
-    sc_core::sc_start(sc_core::SC_ZERO_TIME);
+    if (!sc_core::sc_start_of_simulation_invoked() || sc_core::sc_pending_activity_at_current_time()) {
+      sc_core::sc_start(sc_core::SC_ZERO_TIME);
+    }
     put(GPU_APERTURE + STORE_INDEX, TEST_KERNELS);
     for (uint32_t queue = 0; queue < 2; queue++) {
       put<uint64_t>(GPU_QUEUE(queue) + GPU_QUEUE_RING_ADDRESS, queue * RING_BYTES);
