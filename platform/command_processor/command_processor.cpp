@@ -38,7 +38,6 @@ CommandProcessor::CommandProcessor(const sc_core::sc_module_name &name, const Gp
   sensitive << line_changed_;
   SC_METHOD(take_reset);
   sensitive << reset;
-  dont_initialize();
 }
 
 MessageReceiver CommandProcessor::receiver() {
@@ -74,7 +73,7 @@ void CommandProcessor::drive_irq() {
 }
 
 void CommandProcessor::take_reset() {
-  if (!reset->read()) return;
+  if (!is_in_reset()) return;
   command_processor_reset(&model_, agenda().horizon());
   follow_model();
 }
@@ -132,13 +131,12 @@ tlm::tlm_response_status CommandProcessor::access_registers(const tlm::tlm_gener
     if (access == REGISTER_ABSENT) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
     if (access == REGISTER_READ_ONLY && payload.is_write()) return tlm::TLM_COMMAND_ERROR_RESPONSE;
   }
-  const bool held_in_reset = reset.size() != 0 && reset->read();
   for (unsigned at = 0; at < length; at += sizeof(uint32_t)) {
     uint32_t value = 0;
     if (payload.is_read()) {
       value = gpu_register_read(&model_, address + at, cycle);
       std::memcpy(payload.get_data_ptr() + at, &value, sizeof value);
-    } else if (payload.is_write() && !held_in_reset) {
+    } else if (payload.is_write() && !is_in_reset()) {
       std::memcpy(&value, payload.get_data_ptr() + at, sizeof value);
       gpu_register_write(&model_, address + at, value, cycle);
       follow_model();

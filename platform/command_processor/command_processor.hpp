@@ -46,6 +46,7 @@ class CommandProcessor : public sc_core::sc_module, private Agenda::Client {
   void follow_model();
   void drive_irq();
   void take_reset();
+  bool is_in_reset() const { return reset.size() != 0 && reset->read(); }
 
   Recorder &recorder_;
   command_processor model_{};

@@ -14,6 +14,7 @@ TEST(BareMetal, LaunchesAKernelThroughTheRegistersAloneInBothModes) {
                                        build_path("lib/gpuvp/examples/launch.elf")});
     ASSERT_EQ(outcome.status, 0) << outcome;
     EXPECT_EQ(outcome.out, "squares: 256 of 256 right\n");
+    EXPECT_FALSE(contains(outcome.err, "gpuvp:")) << "no warning or error is due" << outcome;
     const Stats stats = read_stats(folder.path("stats.json"));
     ASSERT_EQ(stats.kernels.size(), 1u);
     EXPECT_EQ(stats.kernels[0].name, "squares");
