@@ -1,7 +1,4 @@
 // What compiled C++ and the C library's libm refer to, in forms that need no operating system.
-#include <stdint.h>
-
-uintptr_t __stack_chk_guard;
 
 void __stack_chk_fail(void) { __builtin_trap(); }
 

@@ -4,12 +4,11 @@
 #ifdef __CUDACC__
 
 // Device code has one address space, so marks that the device linker can read stand beside clang's own attributes.
-// A declaration loses its annotation, but keeps its visibility.
 #define __host__ __attribute__((host))
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global, annotate("gpuvp.kernel")))
 #define __constant__ __attribute__((constant, annotate("gpuvp.constant")))
-#define __shared__ __attribute__((shared, annotate("gpuvp.shared"), visibility("protected")))
+#define __shared__ __attribute__((shared, annotate("gpuvp.shared")))
 
 #else
 

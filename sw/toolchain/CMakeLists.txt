@@ -34,7 +34,7 @@ add_executable(gpuvp_device_link ${sources} ${PROJECT_SOURCE_DIR}/models/isa/dec
 set_target_properties(gpuvp_device_link PROPERTIES OUTPUT_NAME device_link RUNTIME_OUTPUT_DIRECTORY ${GPUVP_LIB_DIR})
 target_include_directories(gpuvp_device_link SYSTEM PRIVATE ${llvm_headers})
 target_compile_options(gpuvp_device_link PRIVATE ${GPUVP_WARNINGS})
-target_compile_definitions(gpuvp_device_link PRIVATE GPUVP_RISCV_LD="${GPUVP_RISCV_LD}"
+target_compile_definitions(gpuvp_device_link PRIVATE _GNU_SOURCE GPUVP_RISCV_LD="${GPUVP_RISCV_LD}"
   GPUVP_RISCV_LIBM="${libm}" GPUVP_RISCV_LIBC="${libc}" GPUVP_RISCV_LIBGCC="${libgcc}")
 target_link_libraries(gpuvp_device_link PRIVATE gpuvp_compiler ${llvm_library})
 

@@ -19,16 +19,11 @@ static const struct builtin_variable {
 static LLVMValueRef declare_reader(struct program *program) {
   LLVMTypeRef wide = LLVMInt64TypeInContext(program->context);
   LLVMValueRef reader = LLVMAddFunction(program->module, READ_REGISTER, LLVMFunctionType(wide, &wide, 1, false));
-  // `memory` with the value 0 means that it accesses none.
   static const char *const PURE[] = {"memory", "nounwind", "willreturn", "speculatable", "nosync", "nofree"};
-  for (size_t i = 0; i < sizeof PURE / sizeof *PURE; i++) {
-    LLVMAddAttributeAtIndex(reader, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
-                            attribute_named(program->context, PURE[i], 0));
-  }
+  for (size_t i = 0; i < sizeof PURE / sizeof *PURE; i++) add_function_attribute(reader, PURE[i]);
   LLVMAddAttributeAtIndex(reader, LLVMAttributeReturnIndex, attribute_named(program->context, "noundef", 0));
   // Else the optimiser would merge reads of two registers into one read of either.
-  LLVMAddAttributeAtIndex(reader, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
-                          attribute_named(program->context, "nomerge", 0));
+  add_function_attribute(reader, "nomerge");
   return reader;
 }
 

@@ -3,6 +3,7 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "sw/toolchain/device_link/ir.h"
@@ -34,8 +35,16 @@ static const char *const LLVM_OPTIONS[] = {
     "-unroll-partial-threshold=100",
     // A loop keeps the pattern of accesses that its author gave it.
     "-disable-loop-idiom-all",
-    "-riscv-misched-load-clustering",
+    // Loads start early, so that a warp has several in flight.
+    "-misched-topdown",
+    // See spare_saved_registers.
+    "-enable-ipra",
 };
+
+// After LLVM's usual passes, constant offsets are split from addresses, so that the accesses of an unrolled loop share
+// one base register. The last pass gives each loop one back edge, where its lanes meet before the next turn.
+static const char PASSES[] =
+    "default<O3>,function(separate-const-offset-from-gep<lower-gep>,early-cse,loop-mssa(licm),loop-simplify)";
 
 static void report(LLVMDiagnosticInfoRef diagnostic, void *program) {
   LLVMDiagnosticSeverity severity = LLVMGetDiagInfoSeverity(diagnostic);
@@ -90,8 +99,7 @@ bool optimise(struct program *program) {
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   LLVMPassBuilderOptionsSetLoopVectorization(options, false);
   LLVMPassBuilderOptionsSetLoopInterleaving(options, false);
-  // The last pass gives each loop one back edge, where its lanes meet before the next turn.
-  LLVMErrorRef error = LLVMRunPasses(program->module, "default<O3>,function(loop-simplify)", program->machine, options);
+  LLVMErrorRef error = LLVMRunPasses(program->module, PASSES, program->machine, options);
   if (error) return report_error("%s", LLVMGetErrorMessage(error));
 
   LLVMValueRef heap = LLVMGetNamedFunction(program->module, "malloc");
@@ -101,19 +109,80 @@ bool optimise(struct program *program) {
   return !program->failed;
 }
 
+static void keep_return_address(struct program *program, LLVMValueRef entry) {
+  LLVMContextRef context = program->context;
+  LLVMTypeRef pointer = LLVMPointerTypeInContext(context, 0);
+  unsigned id = LLVMLookupIntrinsicID("llvm.returnaddress", strlen("llvm.returnaddress"));
+  LLVMValueRef read = LLVMGetIntrinsicDeclaration(program->module, id, NULL, 0);
+  LLVMValueRef depth = LLVMConstInt(LLVMInt32TypeInContext(context), 0, false);
+  LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(context), &pointer, 1, false);
+  LLVMValueRef restore =
+      LLVMGetInlineAsm(type, "", 0, "{x1}", strlen("{x1}"), true, false, LLVMInlineAsmDialectATT, false);
+
+  value_list instructions = instructions_of(entry);
+  LIST_EACH (instruction, instructions) {
+    if (!LLVMIsAReturnInst(*instruction)) continue;
+    LLVMPositionBuilderBefore(program->builder, *instruction);
+    LLVMValueRef address = LLVMBuildCall2(program->builder, LLVMGlobalGetValueType(read), read, &depth, 1, "");
+    LLVMBuildCall2(program->builder, type, restore, &address, 1, "");
+  }
+  free(instructions.items);
+}
+
+// An internal function is only compiled if something calls it. The linker drops this caller.
+static void add_caller(struct program *program) {
+  LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(program->context), NULL, 0, false);
+  LLVMValueRef caller = LLVMAddFunction(program->module, "__gpuvp_call_kernels", type);
+  LLVMSetSection(caller, ".discard");
+  LLVMPositionBuilderAtEnd(program->builder, LLVMAppendBasicBlockInContext(program->context, caller, ""));
+  LLVMValueRef arguments = constant_address(program->context, 0);
+  LIST_EACH (kernel, program->kernels) {
+    LLVMValueRef entry = LLVMGetNamedFunction(program->module, kernel->link_name);
+    LLVMBuildCall2(program->builder, LLVMGlobalGetValueType(entry), entry, &arguments, 1, "");
+  }
+  LLVMBuildRetVoid(program->builder);
+}
+
+// A kernel has no caller whose registers it should save. With -enable-ipra, LLVM saves none in an internal function
+// that does not recurse, not even ra. So the entries are made such functions, and the others are made weak, which
+// keeps them to the usual convention.
+static void spare_saved_registers(struct program *program) {
+  EACH_FUNCTION (function, program->module) {
+    if (LLVMIsDeclaration(function)) continue;
+    set_name(function, format_text("%s.device", name_of(function)));  // a static one may be named as one of libm's
+    LLVMSetLinkage(function, LLVMWeakAnyLinkage);
+    LLVMSetVisibility(function, LLVMHiddenVisibility);
+  }
+  LIST_EACH (kernel, program->kernels) {
+    LLVMValueRef entry = LLVMGetNamedFunction(program->module, format_text("%s.device", kernel->link_name));
+    set_name(entry, kernel->link_name);
+    LLVMSetLinkage(entry, LLVMInternalLinkage);
+    add_function_attribute(entry, "norecurse");
+    keep_return_address(program, entry);
+  }
+  add_caller(program);
+}
+
 // image.c reads these sections. Thread-local storage is not initialised, so there is no .tdata.
 static const char LINKER_SCRIPT[] =
+    // libm checks its stack. Left to the C library, these two would bring in all that starts a process. Any word that
+    // never changes will do for the guard.
+    "EXTERN(__stack_chk_fail)\n"
+    "__stack_chk_guard = ADDR(.text);\n"
     "SECTIONS {\n"
     "  . = %#lx;\n"
     "  .text : { *(.text .text.*) }\n"
-    "  .rodata ALIGN(4096) : { *(.rodata .rodata.* .srodata .srodata.* .data.rel.ro .data.rel.ro.* .got .got.*) }\n"
-    "  .data ALIGN(4096) : { *(.data .data.* .sdata .sdata.*) }\n"
+    "  . = ALIGN(4096);\n"
+    "  .rodata : { *(.rodata .rodata.* .srodata .srodata.* .data.rel.ro .data.rel.ro.* .got .got.*) }\n"
+    "  . = ALIGN(4096);\n"
+    "  .data : { *(.data .data.* .sdata .sdata.*) }\n"
     "  .tbss : { *(.tbss .tbss.*) }\n"
     "  .bss : { *(.sbss .sbss.* .bss .bss.* COMMON) }\n"
-    "  /DISCARD/ : { *(.eh_frame .gcc_except_table* .note.* .comment) }\n"
+    "  /DISCARD/ : { *(.discard .eh_frame .gcc_except_table* .note.* .comment) }\n"
     "}\n";
 
 bool generate_code(struct program *program, const char *folder, const char *device_library) {
+  spare_saved_registers(program);
   char *error;
   if (LLVMTargetMachineEmitToFile(program->machine, program->module, format_text("%s/device.o", folder), LLVMObjectFile,
                                   &error)) {

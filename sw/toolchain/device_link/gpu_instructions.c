@@ -26,17 +26,8 @@ static LLVMValueRef build_assembly(struct program *program, struct assembly asse
       LLVMGetInlineAsm(type, assembly.text, strlen(assembly.text), assembly.constraints, strlen(assembly.constraints),
                        !assembly.pure, false, LLVMInlineAsmDialectATT, false);
   LLVMValueRef call = LLVMBuildCall2(program->builder, type, code, assembly.operands, count, "");
-  if (assembly.pure) {
-    LLVMAddCallSiteAttribute(call, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
-                             attribute_named(program->context, "memory", 0));
-  }
+  if (assembly.pure) add_function_attribute(call, "memory");
   return call;
-}
-
-// An operand of the constraint `*m` has to say what it points to.
-static void set_element_type(struct program *program, LLVMValueRef call, LLVMTypeRef type) {
-  unsigned kind = LLVMGetEnumAttributeKindForName("elementtype", strlen("elementtype"));
-  LLVMAddCallSiteAttribute(call, 1, LLVMCreateTypeAttribute(program->context, kind, type));
 }
 
 static void replace(LLVMValueRef instruction, LLVMValueRef value) {
@@ -82,21 +73,25 @@ static void lower_load(struct program *program, LLVMValueRef load) {
   LLVMValueRef pointer = LLVMGetOperand(load, 0);
   LLVMTypeRef type = LLVMTypeOf(load);
   if (!must_bypass_l1(program, load, pointer, type)) return;
-  const char *text = format_text(".insn i %d, %d, $0, $1", KERNEL_OPCODE_VOLATILE_LOAD, width_of(program, type));
-  LLVMValueRef call =
-      build_assembly(program, (struct assembly){text, "=r,*m", carrier_of(program, type), {pointer}, false});
-  set_element_type(program, call, type);
-  replace(load, LLVMBuildBitCast(program->builder, call, type, ""));
+  struct assembly assembly = {
+      .text = format_text(".insn i %d, %d, $0, 0($1)", KERNEL_OPCODE_VOLATILE_LOAD, width_of(program, type)),
+      .constraints = "=r,r,~{memory}",
+      .result = carrier_of(program, type),
+      .operands = {pointer},
+  };
+  replace(load, LLVMBuildBitCast(program->builder, build_assembly(program, assembly), type, ""));
 }
 
 static void lower_store(struct program *program, LLVMValueRef store) {
   LLVMValueRef value = LLVMGetOperand(store, 0), pointer = LLVMGetOperand(store, 1);
   LLVMTypeRef type = LLVMTypeOf(value);
   if (!must_bypass_l1(program, store, pointer, type)) return;
-  const char *text = format_text(".insn s %d, %d, $1, $0", KERNEL_OPCODE_VOLATILE_STORE, width_of(program, type));
-  value = LLVMBuildBitCast(program->builder, value, carrier_of(program, type), "");
-  set_element_type(program, build_assembly(program, (struct assembly){text, "=*m,r", NULL, {pointer, value}, false}),
-                   type);
+  struct assembly assembly = {
+      .text = format_text(".insn s %d, %d, $1, 0($0)", KERNEL_OPCODE_VOLATILE_STORE, width_of(program, type)),
+      .constraints = "r,r,~{memory}",
+      .operands = {pointer, LLVMBuildBitCast(program->builder, value, carrier_of(program, type), "")},
+  };
+  build_assembly(program, assembly);
   replace(store, NULL);
 }
 

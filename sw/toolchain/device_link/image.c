@@ -55,13 +55,17 @@ static bool measure_kernels(struct program *program, const struct elf_file *elf,
       machine_code_add_function(code, symbol->name, symbol->address, symbol->bytes);
     }
   }
-  LIST_EACH (kernel, program->kernels) kernel->entry.entry_address = find_symbol(symbols, kernel->link_name).address;
+  LIST_EACH (kernel, program->kernels) {
+    kernel->entry.entry_address = find_symbol(symbols, kernel->link_name).address;
+    if (!kernel->entry.entry_address) return report_error("no code was generated for kernel '%s'", kernel->name);
+  }
   return machine_code_measure(code, program);
 }
 
 // Such a section comes from a variable's own `section` attribute, or from a part of the C library that needs a process.
 static bool check_sections(const struct elf_file *elf) {
-  static const char *const KNOWN[] = {".text", ".rodata", ".data", ".tbss", ".bss"};
+  // The linker leaves a few empty relocations in .rela.dyn.
+  static const char *const KNOWN[] = {".text", ".rela.dyn", ".rodata", ".data", ".tbss", ".bss"};
   for (size_t i = 0; i < elf->section_count; i++) {
     Elf64_Shdr section = elf_file_section(elf, i);
     const char *name = elf_file_text(elf, &elf->names, section.sh_name);

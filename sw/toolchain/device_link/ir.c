@@ -46,6 +46,16 @@ LLVMAttributeRef attribute_named(LLVMContextRef context, const char *name, uint6
   return LLVMCreateEnumAttribute(context, LLVMGetEnumAttributeKindForName(name, strlen(name)), value);
 }
 
+void add_function_attribute(LLVMValueRef value, const char *name) {
+  LLVMAttributeRef attribute = attribute_named(LLVMGetTypeContext(LLVMTypeOf(value)), name, 0);
+  LLVMAttributeIndex index = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
+  if (LLVMIsAFunction(value)) {
+    LLVMAddAttributeAtIndex(value, index, attribute);
+  } else {
+    LLVMAddCallSiteAttribute(value, index, attribute);
+  }
+}
+
 LLVMValueRef constant_address(LLVMContextRef context, uint64_t address) {
   return LLVMConstIntToPtr(LLVMConstInt(LLVMInt64TypeInContext(context), address, false),
                            LLVMPointerTypeInContext(context, 0));

@@ -25,6 +25,8 @@ const char *name_of(LLVMValueRef value);
 void set_name(LLVMValueRef value, const char *name);
 uint64_t bytes_of(LLVMModuleRef module, LLVMTypeRef type);
 LLVMAttributeRef attribute_named(LLVMContextRef context, const char *name, uint64_t value);
+// To a function, or to a call. `memory` stands for accessing none.
+void add_function_attribute(LLVMValueRef value, const char *name);
 LLVMValueRef constant_address(LLVMContextRef context, uint64_t address);
 LLVMValueRef build_offset(LLVMBuilderRef builder, LLVMValueRef pointer, uint64_t bytes);
 

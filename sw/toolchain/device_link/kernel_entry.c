@@ -120,14 +120,23 @@ static bool pass_parameter(struct program *program, LLVMValueRef call, LLVMValue
   return true;
 }
 
+// Clang names a lambda by the path of its file. The folder is dropped, since the program should not depend on it.
+static char *without_folders(char *name) {
+  for (char *path = name; (path = strstr(path, " at "));) {
+    path += strlen(" at ");
+    const char *slash = memrchr(path, '/', strcspn(path, ":"));
+    if (slash) memmove(path, slash + 1, strlen(slash));
+  }
+  return name;
+}
+
 // Returns the entry's call of the body, which passes zeros so far.
 static LLVMValueRef build_entry(struct program *program, LLVMValueRef body, const char *name) {
   LLVMContextRef context = program->context;
   LLVMTypeRef pointer = LLVMPointerTypeInContext(context, 0);
   LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(context), &pointer, 1, false);
   LLVMValueRef entry = LLVMAddFunction(LLVMGetGlobalParent(body), name, type);
-  LLVMAddAttributeAtIndex(entry, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
-                          attribute_named(context, "convergent", 0));
+  add_function_attribute(entry, "convergent");
   LLVMAddAttributeAtIndex(entry, 1, attribute_named(context, "noalias", 0));
   LLVMAddAttributeAtIndex(entry, 1, attribute_named(context, "readonly", 0));
   LLVMAddAttributeAtIndex(entry, 1, attribute_named(context, "align", MAX_ALIGNMENT));
@@ -139,8 +148,7 @@ static LLVMValueRef build_entry(struct program *program, LLVMValueRef body, cons
   LLVMPositionBuilderAtEnd(program->builder, LLVMAppendBasicBlockInContext(context, entry, ""));
   LLVMSetCurrentDebugLocation2(program->builder, NULL);
   LLVMValueRef call = LLVMBuildCall2(program->builder, LLVMGlobalGetValueType(body), body, zeros, count, "");
-  LLVMAddCallSiteAttribute(call, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
-                           attribute_named(context, "alwaysinline", 0));
+  add_function_attribute(call, "alwaysinline");
   LLVMBuildRetVoid(program->builder);
   free(zeros);
   return call;
@@ -153,11 +161,11 @@ bool add_kernel_entry(struct program *program, LLVMValueRef body, struct kernel 
   LLVMValueRef subprogram = LLVMMetadataAsValue(program->context, LLVMGetSubprogram(body));
   unsigned name_bytes;
   const char *name = LLVMGetMDString(node_operand(subprogram, SUBPROGRAM_NAME), &name_bytes);
-  kernel->name = format_text("%.*s", (int)name_bytes, name);
+  kernel->name = without_folders(format_text("%.*s", (int)name_bytes, name));
 
-  // The first type is the result's.
-  size_t count =
-      LLVMGetMDNodeNumOperands(node_operand(node_operand(subprogram, SUBPROGRAM_TYPE), SUBROUTINE_TYPES)) - 1;
+  // The first type is the result's, but the C interface shows a list of `void` alone as empty.
+  size_t types = LLVMGetMDNodeNumOperands(node_operand(node_operand(subprogram, SUBPROGRAM_TYPE), SUBROUTINE_TYPES));
+  size_t count = types ? types - 1 : 0;
   value_list declarations = find_declarations(body, count);
   if (declarations.count != count) return report_error("cannot find the parameters of kernel '%s'", kernel->name);
   LLVMValueRef call = build_entry(program, body, kernel->link_name);

@@ -31,7 +31,7 @@ static void note_wanted_names(LLVMModuleRef module, word_list *wanted) {
     if (is_defined_elsewhere(function)) words_add(wanted, name_of(function));
   }
   EACH_VARIABLE (variable, module) {
-    if (is_defined_elsewhere(variable) && !is_shared(variable)) words_add(wanted, name_of(variable));
+    if (is_defined_elsewhere(variable)) words_add(wanted, name_of(variable));
   }
 }
 
@@ -84,16 +84,19 @@ static void prepare_variable(struct program *program, LLVMValueRef variable, con
   LIST_APPEND(program->variables, (struct variable){unit->id, symbol, format_text("%s", name_of(variable))});
 }
 
+// An `extern __shared__` array loses its annotation. It is known as an array of no size that no unit defines.
 static void merge_dynamic_shared(LLVMModuleRef module) {
-  LLVMValueRef merged =
-      LLVMAddGlobal(module, LLVMArrayType2(LLVMInt8TypeInContext(LLVMGetModuleContext(module)), 0), DYNAMIC_SHARED);
+  LLVMTypeRef type = LLVMArrayType2(LLVMInt8TypeInContext(LLVMGetModuleContext(module)), 0);
+  LLVMValueRef merged = LLVMAddGlobal(module, type, DYNAMIC_SHARED);
   LLVMSetAlignment(merged, 16);
+  LLVMSetVisibility(merged, LLVMProtectedVisibility);
   EACH_VARIABLE (variable, module) {
-    if (!is_shared(variable) || !LLVMIsDeclaration(variable)) continue;
+    type = LLVMGlobalGetValueType(variable);
+    if (!LLVMIsDeclaration(variable) || is_shared(variable)) continue;
+    if (LLVMGetTypeKind(type) != LLVMArrayTypeKind || LLVMGetArrayLength2(type) != 0) continue;
     if (LLVMGetAlignment(variable) > LLVMGetAlignment(merged)) LLVMSetAlignment(merged, LLVMGetAlignment(variable));
     LLVMReplaceAllUsesWith(variable, merged);
   }
-  LLVMSetVisibility(merged, LLVMProtectedVisibility);
 }
 
 // A declaration tells the optimiser nothing about what other threads may have stored.
@@ -114,7 +117,6 @@ static bool prepare_unit(struct program *program, LLVMModuleRef module, const st
   delete_variable(module, "llvm.compiler.used");
   delete_variable(module, "llvm.used");
 
-  merge_dynamic_shared(module);
   LIST_EACH (variable, shared) declare_shared(*variable, unit_index);
   LIST_EACH (variable, constants) LLVMSetGlobalConstant(*variable, true);
   EACH_VARIABLE (variable, module) {
@@ -163,6 +165,7 @@ bool link_units(struct program *program, const device_unit_list *units) {
   program->module = modules[0];
   free(modules);
   hide_functions(program);
+  merge_dynamic_shared(program->module);
 
   // Under its own name the optimiser would turn it into puts.
   LLVMValueRef print = LLVMGetNamedFunction(program->module, "printf");
