@@ -13,9 +13,6 @@
 #define BOOT_MAX_PROGRAMS 64
 #define BOOT_MAX_ARGUMENT_BYTES 0x200000  // of one program
 
-// The values of `driver.pages`.
-enum boot_pages { BOOT_PAGES_BASE, BOOT_PAGES_LARGE, BOOT_PAGES_MOSAIC };
-
 struct boot_program {
   // The ELF file, as an open semihosting handle. Where the file lies is thus no input of the simulation.
   uint32_t handle;
@@ -30,7 +27,7 @@ struct boot_block {
   uint32_t version;
   uint64_t ram_bytes;  // from BOARD_RAM_BASE
   uint32_t cores;
-  uint32_t driver_pages;  // an `enum boot_pages`
+  uint32_t driver_pages;  // an `enum driver_pages` of driver_options.h
   uint32_t program_count;
   uint32_t program_offset;  // from the start of the block to an array of `struct boot_program`
 };

@@ -1,0 +1,147 @@
+#include "sw/firmware/files/gpu.h"
+
+#include <linux/errno.h>
+
+#include "models/registers/board.h"
+#include "sw/driver/driver.h"
+#include "sw/driver/ioctl.h"
+#include "sw/firmware/files/devices.h"
+#include "sw/firmware/machine/interrupts.h"
+#include "sw/firmware/machine/riscv.h"
+#include "sw/firmware/memory/heap.h"
+#include "sw/firmware/memory/paging.h"
+#include "sw/firmware/process/process.h"
+
+static struct driver_options driver_options;
+static struct gpuvp_driver *driver;
+static struct thread_queue waiters;
+
+// The services' `system` is the address of the GPU's registers, and their `process` is an address space.
+// The GPU sees RAM at its physical addresses, as the firmware does.
+
+static uint32_t read_register(void *system, uint32_t offset) {
+  uint32_t value = *(volatile uint32_t *)((char *)system + offset);
+  fence();
+  return value;
+}
+
+static void write_register(void *system, uint32_t offset, uint32_t value) {
+  fence();
+  *(volatile uint32_t *)((char *)system + offset) = value;
+}
+
+static void *allocate(void *system, size_t bytes) {
+  (void)system;
+  return heap_take(bytes);
+}
+
+static void release(void *system, void *memory, size_t bytes) {
+  (void)system;
+  heap_give(memory, bytes);
+}
+
+static uint64_t pages_touched(uint64_t address, uint64_t bytes) {
+  return (align_up(address + bytes, PAGE_BYTES) - align_down(address, PAGE_BYTES)) / PAGE_BYTES;
+}
+
+static void *allocate_dma(void *system, size_t bytes, uint64_t *bus_address) {
+  (void)system;
+  void *memory = frames_take(pages_touched(0, bytes));
+  *bus_address = (uintptr_t)memory;
+  return memory;
+}
+
+static void release_dma(void *system, void *memory, size_t bytes) {
+  (void)system;
+  if (memory) frames_give(memory, pages_touched(0, bytes));
+}
+
+static uint64_t pin(void *system, void *process, uint64_t address, uint64_t bytes, bool writable,
+                    uint64_t *bus_address) {
+  (void)system;
+  uint8_t *span = NULL;
+  long found = user_span(process, address, bytes, writable ? PROT_WRITE : PROT_READ, &span);
+  if (found <= 0) return 0;
+  frames_pin(span, pages_touched(address, (uint64_t)found));
+  *bus_address = (uintptr_t)span;
+  return (uint64_t)found;
+}
+
+static void unpin(void *system, uint64_t bus_address, uint64_t bytes) {
+  (void)system;
+  if (bytes) frames_unpin((void *)bus_address, pages_touched(bus_address, bytes));
+}
+
+static bool copy_from_process(void *system, void *process, void *destination, uint64_t source, size_t bytes) {
+  (void)system;
+  return user_read(process, destination, source, bytes) == 0;
+}
+
+static bool copy_to_process(void *system, void *process, uint64_t destination, const void *source, size_t bytes) {
+  (void)system;
+  return user_write(process, destination, source, bytes) == 0;
+}
+
+// The firmware's own lock already keeps out the other cores, and interrupts.
+static void already_locked(void *system) { (void)system; }
+
+static void wait(void *system, uint64_t deadline_ns) {
+  (void)system;
+  thread_wait(&waiters, deadline_ns, WAIT_FOR_DEVICE);
+}
+
+static void wake_all(void *system) {
+  (void)system;
+  while (waiters.first) thread_wake(waiters.first, WAKE_EVENT);
+}
+
+static uint64_t read_time(void *system) {
+  (void)system;
+  return time_ns();
+}
+
+static const struct gpuvp_services services = {
+    .system = (void *)BOARD_GPU_BASE,
+    .read_register = read_register,
+    .write_register = write_register,
+    .allocate = allocate,
+    .release = release,
+    .allocate_dma = allocate_dma,
+    .release_dma = release_dma,
+    .pin = pin,
+    .unpin = unpin,
+    .copy_from_process = copy_from_process,
+    .copy_to_process = copy_to_process,
+    .lock = already_locked,
+    .unlock = already_locked,
+    .wait = wait,
+    .wake_all = wake_all,
+    .time_ns = read_time,
+};
+
+static void serve_interrupt(void) { gpuvp_driver_interrupt(driver); }
+
+static long control(struct file *file, uint64_t request, uint64_t argument) {
+  // Requests for other devices, such as the one by which isatty() asks, must fail as Linux's do.
+  bool ours = (request & 0xff00) == (GPUVP_REQUEST_BASE & 0xff00);
+  return ours ? gpuvp_driver_ioctl(file->object, (uint32_t)request, argument) : -ENOTTY;
+}
+
+static long close(struct file *file) {
+  gpuvp_driver_close(file->object);
+  return 0;
+}
+
+void gpu_configure(const struct driver_options *options) { driver_options = *options; }
+
+long gpu_open(struct file *file) {
+  static const struct file_type type = {.status = device_status, .control = control, .close = close};
+  if (!driver) {
+    driver = gpuvp_driver_start(&services, &driver_options);
+    if (!driver) return -ENODEV;
+    interrupt_connect(BOARD_GPU_INTERRUPT, serve_interrupt);
+  }
+  file->type = &type;
+  file->object = gpuvp_driver_open(driver, &this_process()->space);
+  return file->object ? 0 : -EBUSY;
+}

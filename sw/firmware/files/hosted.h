@@ -1,0 +1,9 @@
+// The user's own files, reached through semihosting.
+#pragma once
+
+#include "sw/firmware/files/file.h"
+
+extern const struct file_system hosted_file_system;
+
+// Makes `file` stand for an open semihosting handle, which it will close.
+void hosted_adopt(struct file *file, uint64_t handle);

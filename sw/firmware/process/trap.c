@@ -1,0 +1,105 @@
+#include "sw/firmware/process/trap.h"
+
+#include <asm/siginfo.h>
+
+#include "sw/firmware/calls/calls.h"
+#include "sw/firmware/machine/riscv.h"
+#include "sw/firmware/machine/simulator.h"
+#include "sw/firmware/memory/paging.h"
+#include "sw/firmware/process/process.h"
+
+// A fault this close to the stack pointer is taken for the stack's.
+#define NEAR_STACK_POINTER_BYTES UINT64_C(0x10000)
+
+struct crash {
+  unsigned signal;
+  int code;
+  const char *what, *access, *why;
+  uint64_t address;
+};
+
+// Returns only if the program has a handler.
+static void crash(struct crash crash) {
+  if (signal_catch_fault(crash.signal, crash.code, crash.address)) return;
+  const struct process *process = this_process();
+  uint64_t pc = this_thread()->frame.registers.pc;
+  if (crash.access) {
+    report("%s: %s at PC 0x%lx: %s address 0x%lx, %s", process->name, crash.what, pc, crash.access, crash.address,
+           crash.why);
+  } else {
+    report("%s: %s at PC 0x%lx", process->name, crash.what, pc);
+  }
+  process_end(signal_exit_status(crash.signal));
+}
+
+static const char *why_refused(enum fault fault, uint64_t address) {
+  const struct address_space *space = &this_process()->space;
+  uint64_t sp = this_thread()->frame.registers.sp;
+  const struct area *stack = space_find_area(space, sp);
+  bool overflowed =
+      !stack || !stack->protection || address - sp + NEAR_STACK_POINTER_BYTES < 2 * NEAR_STACK_POINTER_BYTES;
+  if (address >= GPUVP_RESERVED_START && address < GPUVP_RESERVED_END) return "which is in the GPU's memory";
+  if (overflowed && (address < STACK_END - STACK_BYTES || sp < STACK_END - STACK_BYTES) &&
+      address + NEAR_STACK_POINTER_BYTES >= sp) {
+    return "which is past the end of the stack";
+  }
+  return fault == FAULT_FORBIDDEN ? "which is protected against that" : "where nothing is mapped";
+}
+
+static void page_fault(uint64_t address, unsigned access, const char *access_name) {
+  enum fault fault = page_in(&this_process()->space, address, access);
+  if (fault == FAULT_OUT_OF_MEMORY) {
+    crash((struct crash){SIGKILL, 0, "out of memory", access_name, "for which host.memory.size has no room", address});
+  } else if (fault == FAULT_FILE) {
+    crash((struct crash){SIGBUS, BUS_ADRERR, "bus error", access_name, "which its mapped file does not hold", address});
+  } else if (fault) {
+    int code = fault == FAULT_FORBIDDEN ? SEGV_ACCERR : SEGV_MAPERR;
+    crash((struct crash){SIGSEGV, code, "segmentation fault", access_name, why_refused(fault, address), address});
+  }
+}
+
+static void serve_exception(uint64_t cause, uint64_t value) {
+  uint64_t pc = this_thread()->frame.registers.pc;
+  switch (cause) {
+  case CAUSE_SYSTEM_CALL: serve_system_call(&this_thread()->frame.registers); break;
+  case CAUSE_LOAD_PAGE_FAULT: page_fault(value, PROT_READ, "load from"); break;
+  case CAUSE_STORE_PAGE_FAULT: page_fault(value, PROT_WRITE, "store to"); break;
+  case CAUSE_FETCH_PAGE_FAULT: page_fault(value, PROT_EXEC, "jump to"); break;
+  case CAUSE_ILLEGAL_INSTRUCTION:
+    crash((struct crash){SIGILL, ILL_ILLOPC, "illegal instruction", .address = pc});
+    break;
+  case CAUSE_BREAKPOINT:
+    crash((struct crash){SIGTRAP, TRAP_BRKPT, "breakpoint or __builtin_trap", .address = pc});
+    break;
+  case CAUSE_MISALIGNED_FETCH:
+  case CAUSE_MISALIGNED_LOAD:
+  case CAUSE_MISALIGNED_STORE:
+    crash((struct crash){SIGBUS, BUS_ADRALN, "bus error", "access to", "which is misaligned", value});
+    break;
+  default: crash((struct crash){SIGBUS, BUS_ADRERR, "bus error", "access to", "which the hardware refused", value});
+  }
+}
+
+void trap_from_user(void) {
+  uint64_t cause = READ_CSR(mcause), value = READ_CSR(mtval);
+  core_leave_program();
+  if (cause & CAUSE_INTERRUPT) {
+    scheduler_serve_interrupts();
+  } else if (!this_process()->ending) {
+    serve_exception(cause, value);
+  }
+  return_to_program();
+}
+
+void return_to_program(void) {
+  if (this_core()->preempt) thread_yield();
+  signals_deliver();
+  scheduler_set_alarm();
+  core_enter_program(this_process()->space.page_table, &this_thread()->frame);
+}
+
+void trap_from_firmware(void) {
+  report("the firmware failed: trap %lu at PC 0x%lx, for address 0x%lx", READ_CSR(mcause), READ_CSR(mepc),
+         READ_CSR(mtval));
+  end_run(STATUS_PLATFORM_ERROR);
+}
