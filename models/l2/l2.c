@@ -142,14 +142,18 @@ static void install(struct l2_bank *bank, uint32_t number, uint8_t valid, uint8_
   }
 }
 
+// A cycle that two accesses share shows the first.
+static inline void trace_port(const struct l2_bank *bank, uint64_t time, enum access_outcome outcome) {
+  trace_change(&bank->trace, bank->signals.access, (time + (1 << FRACTION_BITS) - 1) >> FRACTION_BITS, outcome);
+}
+
 // Returns the last cycle for which the port is held.
 static inline uint64_t hold_port(struct l2_bank *bank, uint64_t cycle, uint64_t time, enum access_outcome outcome) {
   uint64_t begin = later(bank->port_free, cycle << FRACTION_BITS);
   bank->port_free = begin + time;
-  uint64_t last = (bank->port_free - 1) >> FRACTION_BITS;
-  trace_change(&bank->trace, bank->signals.access, begin >> FRACTION_BITS, outcome);
-  trace_change(&bank->trace, bank->signals.access, last + 1, ACCESS_NONE);
-  return last;
+  trace_port(bank, begin, outcome);
+  trace_port(bank, bank->port_free, ACCESS_NONE);
+  return (bank->port_free - 1) >> FRACTION_BITS;
 }
 
 // Passes the data of a request whose sectors are all at hand.
@@ -206,8 +210,7 @@ static void take_request(struct l2_bank *bank, uint64_t cycle) {
   uint8_t needed = writes && !atomic ? absent & (uint8_t)~message->whole_sectors : absent;
   if (absent && !has_room_for_miss(bank, number, needed)) {
     bank->blocked_since = cycle;
-    trace_change(&bank->trace, bank->signals.access, cycle, ACCESS_BLOCKED);
-    trace_change(&bank->trace, bank->signals.access, cycle + 1, ACCESS_BLOCKED);
+    trace_port(bank, later(bank->port_free, cycle << FRACTION_BITS), ACCESS_BLOCKED);
     return;
   }
 
