@@ -21,7 +21,7 @@ namespace gpuvp {
 
 namespace {
 
-const Configuration &validated(const Configuration &configuration) {
+Configuration validated(const Configuration &configuration) {
   configuration.validate();
   return configuration;
 }

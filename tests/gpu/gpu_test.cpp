@@ -212,11 +212,11 @@ TEST(GpuTiming, CopiesRunAtTheRateOfPcieInBothDirectionsAtOnce) {
   host.memory.resize(host.DATA + 2 * MIB);
   host.boot();
   const auto gigabytes_per_second = [&](bool to_gpu, bool to_host) {
-    const sc_core::sc_time start = sc_core::sc_time_stamp();
+    const double start = sc_core::sc_time_stamp().to_seconds();
     if (to_gpu) host.submit(copy_command(GPU_SPACE_HOST, host.DATA, GPU_SPACE_PHYSICAL, 0, 2 * MIB), 0);
     if (to_host) host.submit(copy_command(GPU_SPACE_PHYSICAL, 2 * MIB, GPU_SPACE_HOST, host.DATA, 2 * MIB), 1);
     run_until_idle();
-    return 2 * MIB / (sc_core::sc_time_stamp() - start).to_seconds() / 1e9;
+    return 2 * MIB / (sc_core::sc_time_stamp().to_seconds() - start) / 1e9;
   };
   EXPECT_NEAR(gigabytes_per_second(true, false), 12.35, 0.25);
   EXPECT_NEAR(gigabytes_per_second(false, true), 12.35, 0.25);
