@@ -44,10 +44,13 @@ class CommandProcessorModel : public testing::Test {
   uint32_t state(uint32_t queue) { return read(GPU_QUEUE(queue) + GPU_QUEUE_STATE); }
   uint64_t result() const { return *reinterpret_cast<const uint64_t *>(&host[RESULT]); }
 
-  void submit(uint32_t queue, const std::string &commands) {
+  void announce(uint32_t queue, const std::string &commands) {
     uint32_t position = read(GPU_QUEUE(queue) + GPU_QUEUE_DOORBELL);
     for (const char byte : commands) host[queue * RING_BYTES + position++ % RING_BYTES] = static_cast<uint8_t>(byte);
     write(GPU_QUEUE(queue) + GPU_QUEUE_DOORBELL, position);
+  }
+  void submit(uint32_t queue, const std::string &commands) {
+    announce(queue, commands);
     settle();
   }
   void settle() {
@@ -105,12 +108,12 @@ TEST_F(CommandProcessorModel, ABusyQueueHoldsUpItsOwnCommandsAlone) {
   EXPECT_EQ(result(), 1u);
 }
 
-TEST_F(CommandProcessorModel, CommandsOfAnySizeWrapRoundTheRing) {
+TEST_F(CommandProcessorModel, CommandsOfAnySizeWrapRoundTheRingAndOutgrowThePrefetchBuffer) {
   std::mt19937 random(3);
   for (int round = 0; round < 40; round++) {
-    std::string arguments[4], commands;
+    std::string arguments[5], commands;
     for (std::string &bytes : arguments) {
-      bytes.resize(random() % (KERNEL_MAX_ARGUMENT_BYTES + 1));
+      bytes.resize(KERNEL_MAX_ARGUMENT_BYTES - (round % 2 ? 0 : random() % KERNEL_MAX_ARGUMENT_BYTES));
       for (char &byte : bytes) byte = static_cast<char>(random());
       commands += launch_command(launch_of(0, 1, 1), std::string(random() % GPU_MAX_NAME_BYTES, 'k'), bytes);
     }
@@ -194,6 +197,19 @@ TEST_F(CommandProcessorModel, AResetCancelsTheJobAndEmptiesTheTlbsBeforeNewWorkS
   answer(jobs.take());
   EXPECT_EQ(result(), 5u);
   EXPECT_EQ(read(GPU_INTERRUPT_STATUS), 0u);
+}
+
+TEST_F(CommandProcessorModel, AQueuesResetDropsADoorbellAndAFetchThatAreOnTheirWay) {
+  announce(0, signal_command(GPU_SIGNAL_INTERRUPT));
+  write(GPU_QUEUE(0) + GPU_QUEUE_RESET, 1);
+  settle();
+  announce(0, signal_command(GPU_SIGNAL_INTERRUPT));
+  command_processor_run(&model, now, now + 1);
+  command_processor_receive(&model, perform_dma(to_link.take(), host, 1000));
+  write(GPU_QUEUE(0) + GPU_QUEUE_RESET, 1);
+  submit(0, signal_command(GPU_SIGNAL_WRITE, RESULT, 5));
+  EXPECT_EQ(result(), 5u);
+  EXPECT_EQ(model.counters.interrupts, 0u);
 }
 
 TEST_F(CommandProcessorModel, DamagedCommandsEndAsDoneOrStoppedAndNeverHang) {
