@@ -1,0 +1,13 @@
+set(programs "")
+foreach(name collatz gather histogram matmul stencil vecadd)
+  list(APPEND programs ${PROJECT_SOURCE_DIR}/sw/workloads/${name}.cu)
+endforeach()
+
+set(targets "")
+foreach(source IN LISTS programs ITEMS assortment.cu chase.cu)
+  cmake_path(GET source STEM name)
+  gpuvp_cuda_program(system_${name} OUTPUT ${name}.elf SOURCES ${source})
+  list(APPEND targets system_${name})
+endforeach()
+
+gpuvp_test(system LABEL system SOURCES system_test.cpp DEPENDS gpuvp ${targets})
