@@ -58,6 +58,21 @@ static void describe(struct block_op *op, const struct isa_instruction *instruct
   }
 }
 
+static uint16_t paired_opcode(uint16_t first_opcode, uint16_t second_opcode) {
+#define PAIR_CASE(second, first, work) \
+  case OP_##first *ISA_OPCODE_COUNT + OP_##second: return OP_##first##_##second;
+  switch (first_opcode * ISA_OPCODE_COUNT + second_opcode) {
+    BLOCK_PAIRS(PAIR_CASE)
+  default: return first_opcode;
+  }
+}
+
+enum isa_opcode block_op_instruction(const struct block_op *op) {
+#define PAIR_FIRST(second, first, work) OP_##first,
+  static const uint8_t firsts[] = {BLOCK_PAIRS(PAIR_FIRST)};
+  return op->opcode > OP_GO_ON ? firsts[op->opcode - OP_GO_ON - 1] : op->opcode;
+}
+
 static uint8_t *code_copy(struct block *block) { return (uint8_t *)&block->ops[block->op_count]; }
 
 // Fills in the ops, and returns the offset at which the code that they stand for ends.
@@ -77,6 +92,7 @@ static unsigned decode_ops(struct block *block, const uint8_t *page, unsigned of
     struct isa_instruction instruction = isa_decode(bits, ISA_HOST_EXTENSIONS);
     if (!suits_fast_loop(&instruction)) return offset;
     describe(op, &instruction);
+    if (op->position) op[-1].opcode = paired_opcode(op[-1].opcode, op->opcode);
     jumped = isa_info[instruction.opcode].kind == CLASS_JUMP;
   }
 }

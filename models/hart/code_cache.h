@@ -5,11 +5,30 @@
 #include "models/hart/hart.h"
 #include "models/isa/isa.h"
 
-// Beside the ISA's opcodes. Each ends a block, and stands for no instruction.
+// The jump from one handler to the next costs more than most instructions do, so common neighbours share one.
+// clang-format off
+#define BLOCK_PAIR_SECONDS(X, ...) \
+  X(ADDI, __VA_ARGS__) X(ADD, __VA_ARGS__) X(ADDIW, __VA_ARGS__) X(ADDW, __VA_ARGS__) X(SLLI, __VA_ARGS__) \
+  X(SRLI, __VA_ARGS__) X(ANDI, __VA_ARGS__) X(LD, __VA_ARGS__) X(LW, __VA_ARGS__) X(LBU, __VA_ARGS__) \
+  X(SD, __VA_ARGS__) X(SW, __VA_ARGS__) X(SB, __VA_ARGS__) X(FLW, __VA_ARGS__) X(FSW, __VA_ARGS__) \
+  X(BEQ, __VA_ARGS__) X(BNE, __VA_ARGS__) X(BLT, __VA_ARGS__) X(BGE, __VA_ARGS__) X(BLTU, __VA_ARGS__) \
+  X(BGEU, __VA_ARGS__)
+
+// X(second, first, the first's kind of work)
+#define BLOCK_PAIRS(X) \
+  BLOCK_PAIR_SECONDS(X, ADDI, IMMEDIATE) BLOCK_PAIR_SECONDS(X, ADDIW, IMMEDIATE) BLOCK_PAIR_SECONDS(X, SLLI, IMMEDIATE) \
+  BLOCK_PAIR_SECONDS(X, SRLI, IMMEDIATE) BLOCK_PAIR_SECONDS(X, ANDI, IMMEDIATE) BLOCK_PAIR_SECONDS(X, ADD, REGISTER) \
+  BLOCK_PAIR_SECONDS(X, ADDW, REGISTER) BLOCK_PAIR_SECONDS(X, LD, LOAD) BLOCK_PAIR_SECONDS(X, LW, LOAD) \
+  BLOCK_PAIR_SECONDS(X, LBU, LOAD) BLOCK_PAIR_SECONDS(X, SD, STORE) BLOCK_PAIR_SECONDS(X, SW, STORE) \
+  BLOCK_PAIR_SECONDS(X, SB, STORE)
+// clang-format on
+
+// Beside the ISA's opcodes. The first two end a block, and stand for no instruction.
+#define BLOCK_PAIR_OPCODE(second, first, work) OP_##first##_##second,
 enum {
   OP_STEP = OP_ILLEGAL,         // the instruction here is one for step_instruction()
   OP_GO_ON = ISA_OPCODE_COUNT,  // the code goes on here, in another block
-  BLOCK_OPCODE_COUNT,
+  BLOCK_PAIRS(BLOCK_PAIR_OPCODE) BLOCK_OPCODE_COUNT,
 };
 
 struct block_op {
@@ -25,6 +44,9 @@ struct block_op {
   };
   int32_t link;  // bytes from here to the op that a jump within the page leads to; 0 until that is known
 };
+
+// The opcode of the op's own instruction, even if it begins a pair.
+enum isa_opcode block_op_instruction(const struct block_op *op);
 
 struct block {
   struct block *next;  // in its bucket

@@ -8,13 +8,40 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-#define CLASS_CONSTANT(name, mnemonic, mask, match, format, extension, kind, bytes) CLASS_OF_##name = CLASS_##kind,
-enum { ISA_INSTRUCTIONS(CLASS_CONSTANT) };
+// What the tables say of each instruction, under names that a handler can spell.
+#define CONSTANTS(name, mnemonic, mask, match, format, extension, kind, bytes) \
+  CLASS_OF_##name = CLASS_##kind, BYTES_OF_##name = (bytes),
+enum { ISA_INSTRUCTIONS(CONSTANTS) };
 
-static __attribute__((noinline, cold)) bool refill_tlb(struct hart *hart, enum access_kind kind, uint64_t address,
-                                                       unsigned bytes) {
+#define COMPUTE_FUNCTION(name, expression) \
+  static inline __attribute__((always_inline)) uint64_t compute_##name(uint64_t a, uint64_t b) { return expression; }
+ISA_BASE_REGISTER_OPERATIONS(COMPUTE_FUNCTION)
+ISA_BASE_IMMEDIATE_OPERATIONS(COMPUTE_FUNCTION)
+ISA_MULTIPLY_OPERATIONS(COMPUTE_FUNCTION)
+ISA_DIVIDE_OPERATIONS(COMPUTE_FUNCTION)
+
+#define LOAD_FUNCTION(name, type, expression)                                                \
+  static inline __attribute__((always_inline)) uint64_t load_##name(const uint8_t *memory) { \
+    type value;                                                                              \
+    memcpy(&value, memory, sizeof value);                                                    \
+    return expression;                                                                       \
+  }
+HART_INTEGER_LOADS(LOAD_FUNCTION)
+HART_FLOAT_LOADS(LOAD_FUNCTION)
+
+static inline const struct tlb *data_tlb(const struct hart *hart) {
+  const struct tlb *tlb = &hart->tlbs[data_privilege(&hart->state)];
+  __asm__("" : "+r"(tlb));  // or GCC works the address out again in every handler
+  return tlb;
+}
+
+// For a load or a store. False if it would fault, straddles two pages or reaches a device.
+static __attribute__((noinline)) bool refill_tlb(struct hart *hart, const struct block_op *op) {
+  const struct isa_info *info = &isa_info[block_op_instruction(op)];
+  uint64_t address = hart->state.registers[op->rs1] + (uint64_t)op->immediate;
   struct location location;
-  return (address & PAGE_OFFSET_MASK) + bytes <= HART_PAGE_BYTES && mmu_locate(hart, kind, address, &location) &&
+  return (address & PAGE_OFFSET_MASK) + info->access_bytes <= HART_PAGE_BYTES &&
+         mmu_locate(hart, info->kind == CLASS_STORE ? ACCESS_STORE : ACCESS_LOAD, address, &location) &&
          location.memory;
 }
 
@@ -43,20 +70,54 @@ static __attribute__((noinline, cold)) bool refill_tlb(struct hart *hart, enum a
   pc = page + (uint64_t)op->immediate;               \
   goto jumped
 
-#define INTEGER_HANDLER(name, expression, second_value, second_register)                  \
-  handle_##name : {                                                                       \
-    const uint64_t a = registers[op->rs1], b = second_value;                              \
-    registers[op->rd] = expression;                                                       \
-    TIME(pipeline_compute, OPERANDS(second_register, 0), (enum isa_class)CLASS_OF_##name) \
-    NEXT();                                                                               \
-  }
-#define REGISTER_HANDLER(name, expression) INTEGER_HANDLER(name, expression, registers[op->rs2], op->rs2)
-#define IMMEDIATE_HANDLER(name, expression) INTEGER_HANDLER(name, expression, (uint64_t)op->immediate, 0)
+#define REGISTER_WORK(name)                                                   \
+  registers[op->rd] = compute_##name(registers[op->rs1], registers[op->rs2]); \
+  TIME(pipeline_compute, OPERANDS(op->rs2, 0), (enum isa_class)CLASS_OF_##name)
+
+#define IMMEDIATE_WORK(name)                                                       \
+  registers[op->rd] = compute_##name(registers[op->rs1], (uint64_t)op->immediate); \
+  TIME(pipeline_compute, OPERANDS(0, 0), CLASS_INTEGER)
+
+#define LOCATE(kind, name)                                                      \
+  const uint64_t address = registers[op->rs1] + (uint64_t)op->immediate;        \
+  if (UNLIKELY(!tlb_holds(tlb, kind, address, BYTES_OF_##name))) goto tlb_miss; \
+  const struct location location = tlb_location(tlb, address)
+
+#define LOAD_WORK(name)                             \
+  LOCATE(ACCESS_LOAD, name);                        \
+  registers[op->rd] = load_##name(location.memory); \
+  TIME(pipeline_access, OPERANDS(0, 0), location.physical_address, false)
+
+#define STORE_WORK(name)                                         \
+  LOCATE(ACCESS_STORE, name);                                    \
+  memcpy(location.memory, &registers[op->rs2], BYTES_OF_##name); \
+  TIME(pipeline_access, OPERANDS(op->rs2, 0), location.physical_address, true)
+
+#define FLOAT_WORK(name, expression)                                                     \
+  const uint64_t a = registers[op->rs1], b = registers[op->rs2], c = registers[op->rs3]; \
+  const struct float_environment environment = {op->rounding, &hart->state.fflags};      \
+  (void)b, (void)c, (void)environment;                                                   \
+  registers[op->rd] = expression;                                                        \
+  TIME(pipeline_compute, OPERANDS(op->rs2, op->rs3), (enum isa_class)CLASS_OF_##name)
+
+#define HANDLER(name, work) \
+  handle_##name : { work NEXT(); }
+#define WITH_FLOATS(work)                            \
+  if (UNLIKELY(!floats_are_plain)) goto handle_STEP; \
+  work
+
+#define REGISTER_HANDLER(name, ...) HANDLER(name, REGISTER_WORK(name))
+#define IMMEDIATE_HANDLER(name, ...) HANDLER(name, IMMEDIATE_WORK(name))
+#define LOAD_HANDLER(name, ...) HANDLER(name, LOAD_WORK(name))
+#define STORE_HANDLER(name, ...) HANDLER(name, STORE_WORK(name))
+#define FLOAT_LOAD_HANDLER(name, ...) HANDLER(name, WITH_FLOATS(LOAD_WORK(name)))
+#define FLOAT_STORE_HANDLER(name, ...) HANDLER(name, WITH_FLOATS(STORE_WORK(name)))
+#define FLOAT_HANDLER(name, expression) HANDLER(name, WITH_FLOATS(FLOAT_WORK(name, expression)))
 
 #define BRANCH_HANDLER(name, condition)                                    \
   handle_##name : {                                                        \
     const uint64_t a = registers[op->rs1], b = registers[op->rs2];         \
-    if (condition) {                                                       \
+    if (LIKELY(condition)) {                                               \
       TIME(pipeline_branch, OPERANDS(op->rs2, 0), page + op->offset, true) \
       JUMP();                                                              \
     }                                                                      \
@@ -64,57 +125,25 @@ static __attribute__((noinline, cold)) bool refill_tlb(struct hart *hart, enum a
     NEXT();                                                                \
   }
 
-#define LOCATE(kind, type, allowed)                                      \
-  const uint64_t address = registers[op->rs1] + (uint64_t)op->immediate; \
-  if (UNLIKELY(!(allowed))) goto handle_STEP;                            \
-  if (UNLIKELY(!tlb_holds(tlb, kind, address, sizeof(type)))) {          \
-    if (refill_tlb(hart, kind, address, sizeof(type))) DISPATCH();       \
-    goto handle_STEP;                                                    \
-  }                                                                      \
-  const struct location location = tlb_location(tlb, address)
-
-#define LOAD_HANDLER(name, type, expression, allowed)                       \
-  handle_##name : {                                                         \
-    LOCATE(ACCESS_LOAD, type, allowed);                                     \
-    type value;                                                             \
-    memcpy(&value, location.memory, sizeof value);                          \
-    registers[op->rd] = expression;                                         \
-    TIME(pipeline_access, OPERANDS(0, 0), location.physical_address, false) \
-    NEXT();                                                                 \
-  }
-#define STORE_HANDLER(name, type, allowed)                                       \
-  handle_##name : {                                                              \
-    LOCATE(ACCESS_STORE, type, allowed);                                         \
-    const type value = (type)registers[op->rs2];                                 \
-    memcpy(location.memory, &value, sizeof value);                               \
-    TIME(pipeline_access, OPERANDS(op->rs2, 0), location.physical_address, true) \
-    NEXT();                                                                      \
-  }
-#define INTEGER_LOAD_HANDLER(name, type, expression) LOAD_HANDLER(name, type, expression, true)
-#define FLOAT_LOAD_HANDLER(name, type, expression) LOAD_HANDLER(name, type, expression, floats_are_plain)
-#define INTEGER_STORE_HANDLER(name, type) STORE_HANDLER(name, type, true)
-#define FLOAT_STORE_HANDLER(name, type) STORE_HANDLER(name, type, floats_are_plain)
-
-#define FLOAT_HANDLER(name, expression)                                                    \
-  handle_##name : {                                                                        \
-    if (UNLIKELY(!floats_are_plain)) goto handle_STEP;                                     \
-    const uint64_t a = registers[op->rs1], b = registers[op->rs2], c = registers[op->rs3]; \
-    const struct float_environment environment = {op->rounding, &hart->state.fflags};      \
-    (void)b, (void)c, (void)environment;                                                   \
-    registers[op->rd] = expression;                                                        \
-    TIME(pipeline_compute, OPERANDS(op->rs2, op->rs3), (enum isa_class)CLASS_OF_##name)    \
-    NEXT();                                                                                \
-  }
-
 #define HANDLER_ADDRESS(name, ...) [OP_##name] = &&handle_##name,
 
-#define TIMED false
+// A pair does its first instruction's work, and goes straight to the handler of the second.
+#define PAIR_HANDLER(second, first, work) \
+  handle_##first##_##second : {           \
+    work##_WORK(first) op++;              \
+    goto handle_##second;                 \
+  }
+#define PAIR_ADDRESS(second, first, work) [OP_##first##_##second] = &&handle_##first##_##second,
+// In `at` the work outweighs the dispatch, so a pair is just its first instruction.
+#define UNPAIRED_ADDRESS(second, first, work) [OP_##first##_##second] = &&handle_##first,
+
+#define TIMED 0
 #define FAST_LOOP run_untimed
 #include "models/hart/fast_loop.inc"
 #undef TIMED
 #undef FAST_LOOP
 
-#define TIMED true
+#define TIMED 1
 #define FAST_LOOP run_timed
 #include "models/hart/fast_loop.inc"  // NOLINT(readability-duplicate-include)
 

@@ -11,13 +11,18 @@ static bool FAST_LOOP(struct hart *hart, uint64_t limit_cycle) {
       HART_INTEGER_STORES(HANDLER_ADDRESS) HART_FLOAT_STORES(HANDLER_ADDRESS)
       HANDLER_ADDRESS(AUIPC) HANDLER_ADDRESS(JAL) HANDLER_ADDRESS(JALR) HANDLER_ADDRESS(FENCE)
       HANDLER_ADDRESS(GO_ON) HANDLER_ADDRESS(STEP)
+#if TIMED
+      BLOCK_PAIRS(UNPAIRED_ADDRESS)
+#else
+      BLOCK_PAIRS(PAIR_ADDRESS)
+#endif
   };
   // clang-format on
 
   // Only instructions that the loop leaves to step.c can change these.
   uint64_t *const registers = hart->state.registers;
   struct pipeline *const pipeline = &hart->pipeline;
-  const struct tlb *const tlb = &hart->tlbs[data_privilege(&hart->state)];
+  const struct tlb *const tlb = data_tlb(hart);
   const uint64_t context = code_context(&hart->code, hart->state.privilege);
   const bool floats_are_plain = (~hart->state.mstatus & MSTATUS_FS) == 0 && hart->state.frm == ROUND_NEAREST_EVEN;
 
@@ -32,13 +37,20 @@ static bool FAST_LOOP(struct hart *hart, uint64_t limit_cycle) {
   ISA_MULTIPLY_OPERATIONS(REGISTER_HANDLER)
   ISA_DIVIDE_OPERATIONS(REGISTER_HANDLER)
   ISA_BASE_IMMEDIATE_OPERATIONS(IMMEDIATE_HANDLER)
-  IMMEDIATE_HANDLER(AUIPC, ((void)a, page + b))
   ISA_BRANCH_CONDITIONS(BRANCH_HANDLER)
-  HART_INTEGER_LOADS(INTEGER_LOAD_HANDLER)
-  HART_INTEGER_STORES(INTEGER_STORE_HANDLER)
+  HART_INTEGER_LOADS(LOAD_HANDLER)
+  HART_INTEGER_STORES(STORE_HANDLER)
   HART_FLOAT_LOADS(FLOAT_LOAD_HANDLER)
   HART_FLOAT_STORES(FLOAT_STORE_HANDLER)
   ISA_FLOAT_OPERATIONS(FLOAT_HANDLER)
+#if !TIMED
+  BLOCK_PAIRS(PAIR_HANDLER)
+#endif
+
+handle_AUIPC:
+  registers[op->rd] = page + (uint64_t)op->immediate;
+  TIME(pipeline_compute, OPERANDS(0, 0), CLASS_INTEGER)
+  NEXT();
 
 handle_FENCE:
   TIME(pipeline_compute, OPERANDS(0, 0), CLASS_FENCE)
@@ -63,6 +75,9 @@ handle_GO_ON:
   if (!op->link) goto enter;
   op = (struct block_op *)((char *)op + op->link);
   DISPATCH();
+
+tlb_miss:
+  if (refill_tlb(hart, op)) DISPATCH();
 
 handle_STEP:
   RETIRE(op->position);

@@ -32,6 +32,5 @@ static inline struct operands operands_of(const struct isa_instruction *instruct
   X(LWU, uint32_t, value)
 #define HART_FLOAT_LOADS(X) X(FLW, uint32_t, isa_box(value)) X(FLD, uint64_t, value)
 
-// X(NAME, type in memory)
-#define HART_INTEGER_STORES(X) X(SB, uint8_t) X(SH, uint16_t) X(SW, uint32_t) X(SD, uint64_t)
-#define HART_FLOAT_STORES(X) X(FSW, uint32_t) X(FSD, uint64_t)
+#define HART_INTEGER_STORES(X) X(SB) X(SH) X(SW) X(SD)
+#define HART_FLOAT_STORES(X) X(FSW) X(FSD)

@@ -28,22 +28,27 @@ struct pipeline {
 
 void pipeline_init(struct pipeline *pipeline, const struct hart_setup *setup, struct hart_counters *counters);
 
+uint64_t pipeline_fetch_line(struct pipeline *pipeline, uint64_t line);
+
+// The fast loop is so large that GCC would stop inlining into it.
+#define PIPELINE_STAGE static inline __attribute__((always_inline))
+
 // Comes before the instruction's own function, and does nothing if repeated.
-static inline uint64_t pipeline_fetch(struct pipeline *pipeline, uint64_t cycle, uint64_t physical_pc) {
+PIPELINE_STAGE uint64_t pipeline_fetch(struct pipeline *pipeline, uint64_t cycle, uint64_t physical_pc) {
   uint64_t line = physical_pc | (HOST_LINE_BYTES - 1);
   if (__builtin_expect(line == pipeline->fetch_line, 1)) return cycle;
-  pipeline->fetch_line = line;
-  return cycle + host_caches_fetch(pipeline->caches, line);
+  return cycle + pipeline_fetch_line(pipeline, line);
 }
 
-static inline uint64_t pipeline_issue_cycle(const struct pipeline *pipeline, uint64_t cycle, struct operands operands) {
+PIPELINE_STAGE uint64_t pipeline_issue_cycle(const struct pipeline *pipeline, uint64_t cycle,
+                                             struct operands operands) {
   const uint64_t *ready = pipeline->ready_cycles;
   uint64_t sources_cycle = later(ready[operands.rs1], ready[operands.rs2]);
   return later(cycle, operands.rs3 ? later(sources_cycle, ready[operands.rs3]) : sources_cycle);
 }
 
-static inline uint64_t pipeline_compute(struct pipeline *pipeline, uint64_t cycle, struct operands operands,
-                                        enum isa_class kind) {
+PIPELINE_STAGE uint64_t pipeline_compute(struct pipeline *pipeline, uint64_t cycle, struct operands operands,
+                                         enum isa_class kind) {
   bool divides = kind == CLASS_DIVIDE || kind == CLASS_FLOAT32_DIVIDE || kind == CLASS_FLOAT64_DIVIDE;
   cycle = pipeline_issue_cycle(pipeline, cycle, operands);
   if (divides) {
@@ -55,22 +60,22 @@ static inline uint64_t pipeline_compute(struct pipeline *pipeline, uint64_t cycl
 }
 
 // A misaligned access is timed as one to the line of its first byte.
-static inline uint64_t pipeline_access(struct pipeline *pipeline, uint64_t cycle, struct operands operands,
-                                       uint64_t physical_address, bool writes) {
+PIPELINE_STAGE uint64_t pipeline_access(struct pipeline *pipeline, uint64_t cycle, struct operands operands,
+                                        uint64_t physical_address, bool writes) {
   cycle = pipeline_issue_cycle(pipeline, cycle, operands);
   struct host_access_timing timing = host_caches_access(pipeline->caches, cycle, physical_address, writes);
   pipeline->ready_cycles[operands.rd] = timing.data_cycle;
   return timing.issue_cycle + 1;
 }
 
-static inline uint64_t pipeline_resolve(struct pipeline *pipeline, uint64_t cycle, bool predicted) {
+PIPELINE_STAGE uint64_t pipeline_resolve(struct pipeline *pipeline, uint64_t cycle, bool predicted) {
   if (predicted) return cycle;
   pipeline->counters->mispredictions++;
   return cycle + pipeline->redirect_cycles;
 }
 
-static inline uint64_t pipeline_branch(struct pipeline *pipeline, uint64_t cycle, struct operands operands, uint64_t pc,
-                                       bool taken) {
+PIPELINE_STAGE uint64_t pipeline_branch(struct pipeline *pipeline, uint64_t cycle, struct operands operands,
+                                        uint64_t pc, bool taken) {
   int8_t *counter = &pipeline->branch_counters[pc / 2 % BRANCH_COUNTERS];
   bool predicted = (*counter >= 0) == taken;
   if (taken ? *counter < 1 : *counter > -2) *counter = (int8_t)(*counter + (taken ? 1 : -1));

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "models/common/allocate.h"
-#include "models/common/cycles.h"
 
 static const char *check(const void *parameters) {
   const struct host_caches_parameters *caches = parameters;
@@ -35,16 +34,16 @@ struct host_caches *host_caches_create(const struct host_caches_parameters *para
   shape(&caches->last_level, parameters->llc_bytes, parameters->llc_ways);
   for (struct core_caches *core = caches->cores; core < caches->cores + cores; core++) {
     core->shared = caches;
-    shape(&core->instructions, parameters->l1i_bytes, parameters->l1i_ways);
-    shape(&core->data, parameters->l1d_bytes, parameters->l1d_ways);
+    shape(&core->instructions.cache, parameters->l1i_bytes, parameters->l1i_ways);
+    shape(&core->data.cache, parameters->l1d_bytes, parameters->l1d_ways);
   }
   return caches;
 }
 
 void host_caches_destroy(struct host_caches *caches) {
   for (uint32_t core = 0; core < caches->core_count; core++) {
-    cache_destroy(&caches->cores[core].instructions);
-    cache_destroy(&caches->cores[core].data);
+    cache_destroy(&caches->cores[core].instructions.cache);
+    cache_destroy(&caches->cores[core].data.cache);
   }
   cache_destroy(&caches->last_level);
   free(caches);
@@ -78,60 +77,63 @@ static void write_last_level(struct host_caches *caches, uint32_t number) {
 static void snoop(struct core_caches *core, uint32_t number, bool writes) {
   struct host_caches *caches = core->shared;
   for (struct core_caches *other = caches->cores; other < caches->cores + caches->core_count; other++) {
-    struct cache_line *copy = other == core ? NULL : cache_find(&other->data, number);
+    struct cache_line *copy = other == core ? NULL : cache_find(&other->data.cache, number);
     if (!copy) continue;
     if (copy->dirty) write_last_level(caches, number);
     copy->dirty = false;
     if (writes) {
-      cache_invalidate(&other->data, copy);
+      cache_invalidate(&other->data.cache, copy);
       caches->counters.l1d_invalidations++;
     }
   }
 }
 
-uint64_t host_caches_fetch(struct core_caches *core, uint64_t address) {
-  uint32_t number = host_line_of(address);
-  if (cache_lookup(&core->instructions, number, NULL)) {
+static struct cache_line *remember(struct host_l1 *l1, uint32_t number, struct cache_line *line) {
+  if (line) l1->hints[number % HOST_L1_HINTS] = (uint32_t)(line - l1->cache.lines);
+  return line;
+}
+
+uint64_t host_caches_fetch_line(struct core_caches *core, uint32_t number) {
+  struct host_l1 *l1 = &core->instructions;
+  if (remember(l1, number, cache_lookup(&l1->cache, number, NULL))) {
     core->shared->counters.l1i_hits++;
     return 0;
   }
   core->shared->counters.l1i_misses++;
   struct cache_victim victim;
-  cache_insert(&core->instructions, number, NULL, &victim);
+  remember(l1, number, cache_insert(&l1->cache, number, NULL, &victim));
   return read_last_level(core->shared, number);
 }
 
-static __attribute__((noinline)) struct host_access_timing miss(struct core_caches *core, uint64_t cycle,
-                                                                uint32_t number, bool writes) {
+static struct host_access_timing miss(struct core_caches *core, uint64_t cycle, uint32_t number, bool writes) {
   struct host_caches *caches = core->shared;
   caches->counters.l1d_misses++;
   uint32_t first_free = 0;
-  for (uint32_t index = 1; index < caches->parameters.l1d_mshrs; index++) {
-    if (core->mshrs[index].fill_cycle < core->mshrs[first_free].fill_cycle) first_free = index;
+  uint64_t free_cycle = NEVER;
+  for (uint32_t index = 0; index < caches->parameters.l1d_mshrs; index++) {
+    first_free = core->mshrs[index].fill_cycle < free_cycle ? index : first_free;
+    free_cycle = earlier(free_cycle, core->mshrs[index].fill_cycle);
   }
-  snoop(core, number, writes);
-  uint64_t issue_cycle = later(cycle, core->mshrs[first_free].fill_cycle);
+  if (caches->core_count > 1) snoop(core, number, writes);
+  uint64_t issue_cycle = later(cycle, free_cycle);
   uint64_t fill_cycle = issue_cycle + caches->parameters.l1d_latency_cycles + read_last_level(caches, number);
   core->mshrs[first_free] = (struct host_mshr){number, fill_cycle};
 
   struct cache_victim victim;
-  struct cache_line *line = cache_insert(&core->data, number, NULL, &victim);
+  struct cache_line *line = remember(&core->data, number, cache_insert(&core->data.cache, number, NULL, &victim));
   line->note = first_free;
   line->dirty = writes;
   if (victim.dirty) write_last_level(caches, victim.number);
   return (struct host_access_timing){issue_cycle, fill_cycle};
 }
 
-struct host_access_timing host_caches_access(struct core_caches *core, uint64_t cycle, uint64_t address, bool writes) {
-  uint32_t number = host_line_of(address);
-  struct cache_line *line = cache_lookup(&core->data, number, NULL);
+struct host_access_timing host_caches_access_line(struct core_caches *core, uint64_t cycle, uint32_t number,
+                                                  bool writes) {
+  struct cache_line *line = remember(&core->data, number, cache_lookup(&core->data.cache, number, NULL));
   if (!line) return miss(core, cycle, number, writes);
-  core->shared->counters.l1d_hits++;
   if (writes && !line->dirty) {
     snoop(core, number, true);
     line->dirty = true;
   }
-  const struct host_mshr *mshr = &core->mshrs[line->note];
-  uint64_t fill_cycle = mshr->line == number ? mshr->fill_cycle : 0;
-  return (struct host_access_timing){cycle, later(cycle + core->shared->parameters.l1d_latency_cycles, fill_cycle)};
+  return host_caches_hit(core, cycle, number, line);
 }

@@ -7,6 +7,7 @@
 
 #include "models/cache/cache.h"
 #include "models/common/counter.h"
+#include "models/common/cycles.h"
 #include "models/common/parameter.h"
 
 #define HOST_LINE_BYTES 64u
@@ -48,10 +49,18 @@ struct host_mshr {
   uint64_t fill_cycle;
 };
 
+enum { HOST_L1_HINTS = 512 };
+
+// An L1, and for the simulator's speed a guess at where in it each line lies.
+struct host_l1 {
+  struct cache cache;
+  uint32_t hints[HOST_L1_HINTS];
+};
+
 // One core's L1s. A data line's `note` is the MSHR that fetched it.
 struct core_caches {
   struct host_caches *shared;
-  struct cache instructions, data;
+  struct host_l1 instructions, data;
   struct host_mshr mshrs[HOST_MAX_MSHRS];
 };
 
@@ -70,12 +79,48 @@ void host_caches_destroy(struct host_caches *caches);
 // Tags have 32 bits, so addresses 128 GiB apart share one. RAM is smaller than that.
 static inline uint32_t host_line_of(uint64_t address) { return (uint32_t)(address / HOST_LINE_BYTES) & INT32_MAX; }
 
-// The cycles for which fetching from a line stalls the core.
-uint64_t host_caches_fetch(struct core_caches *core, uint64_t address);
-
 struct host_access_timing {
   uint64_t issue_cycle;  // later than was asked for, if every MSHR was busy
   uint64_t data_cycle;   // when an instruction may use what was loaded
 };
 
-struct host_access_timing host_caches_access(struct core_caches *core, uint64_t cycle, uint64_t address, bool writes);
+// The plain rules, which the two functions at the end speed up.
+uint64_t host_caches_fetch_line(struct core_caches *core, uint32_t number);
+struct host_access_timing host_caches_access_line(struct core_caches *core, uint64_t cycle, uint32_t number,
+                                                  bool writes);
+
+// The line if the guess is right, or NULL.
+static inline struct cache_line *host_l1_guess(const struct host_l1 *l1, uint32_t number) {
+  uint32_t index = l1->hints[number % HOST_L1_HINTS];
+  return l1->cache.occupied && l1->cache.tags[index] == number + 1 ? &l1->cache.lines[index] : NULL;
+}
+
+// A hit waits for its line, if that is still on its way.
+static inline struct host_access_timing host_caches_hit(struct core_caches *core, uint64_t cycle, uint32_t number,
+                                                        const struct cache_line *line) {
+  const struct host_mshr *mshr = &core->mshrs[line->note];
+  uint64_t fill_cycle = mshr->line == number ? mshr->fill_cycle : 0;
+  core->shared->counters.l1d_hits++;
+  return (struct host_access_timing){cycle, later(cycle + core->shared->parameters.l1d_latency_cycles, fill_cycle)};
+}
+
+// The cycles for which fetching from an address stalls the core.
+static inline uint64_t host_caches_fetch(struct core_caches *core, uint64_t address) {
+  struct cache_line *line = host_l1_guess(&core->instructions, host_line_of(address));
+  if (!line) return host_caches_fetch_line(core, host_line_of(address));
+  line->last_use = ++core->instructions.cache.uses;
+  core->shared->counters.l1i_hits++;
+  return 0;
+}
+
+static inline __attribute__((always_inline)) struct host_access_timing host_caches_access(struct core_caches *core,
+                                                                                          uint64_t cycle,
+                                                                                          uint64_t address,
+                                                                                          bool writes) {
+  uint32_t number = host_line_of(address);
+  struct cache_line *line = host_l1_guess(&core->data, number);
+  if (__builtin_expect(!line || (writes && !line->dirty), 0))
+    return host_caches_access_line(core, cycle, number, writes);
+  line->last_use = ++core->data.cache.uses;
+  return host_caches_hit(core, cycle, number, line);
+}
