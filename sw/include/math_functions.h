@@ -41,11 +41,11 @@ GPUVP_BOTH double normcdf(double x) { return erfc(-x * M_SQRT1_2) / 2; }
 
 // The angle is reduced before it is multiplied by pi, so whole and half turns are exact.
 GPUVP_BOTH double sinpi(double x) {
-  double turn = remainder(x, 2.0);
+  double turn = x - 2 * rint(x / 2);
   return sin(M_PI * (fabs(turn) > 0.5 ? copysign(1.0, turn) - turn : turn));
 }
 GPUVP_BOTH double cospi(double x) {
-  double turn = fabs(remainder(x, 2.0));
+  double turn = fabs(x - 2 * rint(x / 2));
   return turn < 0.25 ? cos(M_PI * turn) : sin(M_PI * (0.5 - turn));
 }
 GPUVP_BOTH void sincospi(double x, double *sine, double *cosine) { *sine = sinpi(x), *cosine = cospi(x); }

@@ -13,13 +13,13 @@ static void start_command(struct job *job, word_list *command, enum input_kind k
   const struct options *options = job->options;
   words_add(command, GPUVP_CLANG, "--target=riscv64-linux-gnu", "-c", "-fno-pie", "-D__GPUVP__");
   // Programs are written on x86 for nvcc and gcc, and count on what those allow.
-  words_add(command, "-fsigned-char");
+  words_add(command, "-fsigned-char", "-fno-strict-aliasing");
   if (kind == INPUT_C) {
     words_add(command, "-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int",
               "-Wno-error=int-conversion", "-Wno-error=incompatible-function-pointer-types");
   } else {
-    words_add(command, "-Wno-register", "-Wno-c++11-narrowing", "-Wno-reserved-user-defined-literal",
-              "-Wno-vla-cxx-extension");
+    words_add(command, "-fno-strict-return", "-Wno-register", "-Wno-c++11-narrowing",
+              "-Wno-reserved-user-defined-literal", "-Wno-vla-cxx-extension");
   }
   const char *standard = kind == INPUT_C ? options->c_standard : options->cxx_standard;
   if (standard) words_add_format(command, "-std=%s", standard);
@@ -48,6 +48,8 @@ static void add_device_flags(struct job *job, word_list *command) {
   words_add(command, "-Xclang", "-fcuda-is-device", "-U__CUDA_ARCH__", "-D__CUDA_ARCH__=700");
   words_add(command, "-march=rv64gc_zba_zbb_zicond", "-mcmodel=medany", "-msmall-data-limit=0", "-fno-math-errno",
             "-ffp-contract=fast", "-fno-threadsafe-statics", "-fno-asynchronous-unwind-tables");
+  // A kernel that never ends should hang where the user can see it, and not be optimised away.
+  words_add(command, "-fno-finite-loops");
   // The device linker optimises, once it has all the units. It finds kernels' parameters by the debugging information.
   words_add(command, "-O3", "-emit-llvm", "-Xclang", "-disable-llvm-passes");
   words_add(command, "-g", "-fstandalone-debug", "-fdebug-compilation-dir=.");

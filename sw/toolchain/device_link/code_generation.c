@@ -10,8 +10,7 @@
 #include "sw/toolchain/device_link/program.h"
 
 #define TRIPLE "riscv64-unknown-linux-gnu"
-// For its in-order model of scheduling, which starts loads early.
-#define PROCESSOR "rocket-rv64"
+#define PROCESSOR "generic-rv64"
 #define FEATURES "+64bit,+m,+a,+f,+d,+c,+zicsr,+zba,+zbb,+zicond,+experimental-zacas,+relax"
 
 static const char *const LLVM_OPTIONS[] = {
@@ -35,8 +34,11 @@ static const char *const LLVM_OPTIONS[] = {
     "-unroll-partial-threshold=100",
     // A loop keeps the pattern of accesses that its author gave it.
     "-disable-loop-idiom-all",
-    // Loads start early, so that a warp has several in flight.
-    "-misched-topdown",
+    // Instructions stay in the order that load_batches.c gave them.
+    "-enable-misched=false",
+    "-pre-RA-sched=source",
+    // A thread that does the undefined stops, and does not run on into another function.
+    "-trap-unreachable",
     // See spare_saved_registers.
     "-enable-ipra",
 };
@@ -165,13 +167,11 @@ static void spare_saved_registers(struct program *program) {
 
 // image.c reads these sections. Thread-local storage is not initialised, so there is no .tdata.
 static const char LINKER_SCRIPT[] =
-    // libm checks its stack. Left to the C library, these two would bring in all that starts a process. Any word that
-    // never changes will do for the guard.
+    // libm checks its stack. Left to the C library, the guard and the handler would bring in all that starts a process.
     "EXTERN(__stack_chk_fail)\n"
-    "__stack_chk_guard = ADDR(.text);\n"
     "SECTIONS {\n"
     "  . = %#lx;\n"
-    "  .text : { *(.text .text.*) }\n"
+    "  .text : { *(.text .text.*) . = ALIGN(8); __stack_chk_guard = .; QUAD(0) }\n"
     "  . = ALIGN(4096);\n"
     "  .rodata : { *(.rodata .rodata.* .srodata .srodata.* .data.rel.ro .data.rel.ro.* .got .got.*) }\n"
     "  . = ALIGN(4096);\n"

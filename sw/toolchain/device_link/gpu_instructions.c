@@ -5,6 +5,7 @@
 
 #include "models/registers/kernel_abi.h"
 #include "sw/toolchain/device_link/ir.h"
+#include "sw/toolchain/device_link/memory_space.h"
 #include "sw/toolchain/device_link/program.h"
 
 enum { MAX_OPERANDS = 2, OPCODE_ATOMIC = 0x2f };
@@ -54,19 +55,12 @@ static int width_of(struct program *program, LLVMTypeRef type) {
   return __builtin_ctzll(bytes_of(program->module, type));
 }
 
-// Shared memory and stacks are never in L1, so an ordinary instruction serves.
-static bool is_in_window(LLVMValueRef pointer) {
-  if (LLVMIsAAllocaInst(pointer)) return true;
-  LLVMOpcode opcode = LLVMIsAConstantExpr(pointer) ? LLVMGetConstOpcode(pointer) : LLVMGetInstructionOpcode(pointer);
-  if (opcode == LLVMGetElementPtr) return is_in_window(LLVMGetOperand(pointer, 0));
-  if (opcode != LLVMIntToPtr || !LLVMIsAConstantInt(LLVMGetOperand(pointer, 0))) return false;
-  return LLVMConstIntGetZExtValue(LLVMGetOperand(pointer, 0)) - KERNEL_SHARED_WINDOW < KERNEL_WINDOW_BYTES;
-}
-
 static bool must_bypass_l1(struct program *program, LLVMValueRef access, LLVMValueRef pointer, LLVMTypeRef type) {
   if (!LLVMGetVolatile(access) && LLVMGetOrdering(access) == LLVMAtomicOrderingNotAtomic) return false;
-  return carrier_of(program, type) && LLVMGetAlignment(access) >= bytes_of(program->module, type) &&
-         !is_in_window(pointer);
+  // Shared memory and stacks are never in L1, so there an ordinary instruction serves.
+  enum memory_space space = memory_space_of(pointer);
+  if (space == SPACE_SHARED || space == SPACE_STACK) return false;
+  return carrier_of(program, type) && LLVMGetAlignment(access) >= bytes_of(program->module, type);
 }
 
 static void lower_load(struct program *program, LLVMValueRef load) {

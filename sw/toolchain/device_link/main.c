@@ -35,6 +35,7 @@ static bool link_device_code(int count, char **arguments) {
   if (!start_llvm(&program) || !link_units(&program, &units)) return false;
   define_builtin_variables(&program);
   if (!optimise(&program) || !lay_out_shared_memory(&program)) return false;
+  EACH_FUNCTION (function, program.module) batch_loads(&program, function);
   use_gpu_instructions(&program);
   EACH_FUNCTION (function, program.module) order_blocks(function);
 

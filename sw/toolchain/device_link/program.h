@@ -58,6 +58,9 @@ bool optimise(struct program *program);
 // shared_memory.c
 bool lay_out_shared_memory(struct program *program);
 
+// load_batches.c
+void batch_loads(struct program *program, LLVMValueRef function);
+
 // gpu_instructions.c
 void use_gpu_instructions(struct program *program);
 
