@@ -1,0 +1,1 @@
+gpuvp_test(semihosting LABEL unit SOURCES semihosting_test.cpp)
