@@ -112,6 +112,7 @@ void block_start_warps(struct sm *sm, struct block *block) {
     set_register(commons, warp, REGISTER_TP, stack_top);
     set_register(commons, warp, REGISTER_A0, KERNEL_ARGUMENT_WINDOW);
     warp_make_youngest(sm, warp);
+    sm->schedulers[warp->scheduler].spinners &= ~(UINT64_C(1) << warp->number_in_scheduler);
     warp_resume(sm, warp);
   }
 }

@@ -15,6 +15,7 @@ static void note_loop(struct sm *sm, struct warp *warp) {
   watchdog_observe(warp, sm->commons);
   paths_yield(&warp->paths);
   warp_make_youngest(sm, warp);
+  sm->schedulers[warp->scheduler].spinners |= (uint64_t)polled << warp->number_in_scheduler;
   sm->turn_is_over = true;
 }
 

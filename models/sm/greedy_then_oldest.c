@@ -2,7 +2,7 @@
 #include "models/sm/scheduler.h"
 
 static unsigned choose(const struct scheduler *scheduler, uint64_t candidates) {
-  if (candidates >> scheduler->latest & 1) return scheduler->latest;
+  if ((candidates & ~scheduler->spinners) >> scheduler->latest & 1) return scheduler->latest;
   uint64_t oldest = UINT64_MAX;
   for (; candidates; candidates &= candidates - 1) {
     unsigned warp = (unsigned)__builtin_ctzll(candidates);

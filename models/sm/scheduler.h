@@ -12,8 +12,9 @@ struct scheduler {
   uint64_t ready;  // those whose next instruction has its operands
   uint64_t wanting[UNIT_COUNT];
   uint64_t unit_free_cycle[UNIT_COUNT];
-  unsigned latest;                      // the warp that issued last
-  uint64_t distant;                     // those that will be ready beyond the wheel's reach
+  unsigned latest;    // the warp that issued last
+  uint64_t spinners;  // those that have spun on a poll; keeping to one could starve the warp that it waits for
+  uint64_t distant;   // those that will be ready beyond the wheel's reach
   uint64_t wheel[WHEEL_CYCLES];         // those that become ready at each of the coming cycles
   uint64_t birth[SCHEDULER_MAX_WARPS];  // lower for an older warp
 };

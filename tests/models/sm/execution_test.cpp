@@ -73,6 +73,19 @@ TEST_P(SmExecution, OldSpinningWarpsDoNotStarveTheOneThatTheyWaitFor) {
   EXPECT_EQ(bench.at(OUT), 2047u);
 }
 
+TEST_P(SmExecution, AGreedySpinnerDoesNotKeepTheL1FromTheWarpThatItWaitsFor) {
+  // Four spinners keep the one write slot taken. The fifth warp shares the first one's scheduler.
+  bench.parameters.l1_writes = 1;
+  code.csr(T0, KERNEL_CSR_THREAD_INDEX_X)
+      .constant(A1, DATA)(OP_ADDI, T1, ZERO, 4 * lanes)
+      .branch(OP_BLT, T0, T1, "wait");
+  for (int delay = 0; delay < 20; delay++) code(OP_DIV, A3, T1, T1);
+  code(OP_VOLATILE_SW, A1, A3, 0)(OP_VOLATILE_SW, A1, A3, 4);
+  code.label("wait")(OP_VOLATILE_LW, A2, A1, 4).branch(OP_BEQ, A2, ZERO, "wait").finish_with(A2);
+  bench.run(code, 5 * lanes);
+  EXPECT_EQ(bench.at(OUT), 1u);
+}
+
 TEST_P(SmExecution, ABarrierCountsOnlyLivingThreads) {
   // Odd threads end early; each even one reads what its mirror image wrote.
   code.index_into(KERNEL_SHARED_WINDOW, 4)(OP_ANDI, T1, T0, 1).branch(OP_BNE, T1, ZERO, "end");
