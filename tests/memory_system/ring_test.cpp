@@ -26,7 +26,7 @@ class RingTest : public testing::Test {
     const trace_scope no_trace{};
     rings_destroy(&model);
     rings_init(&model, &gpu, &parameters, MODE_AT, &no_trace);
-    for (uint16_t endpoint = 0; endpoint < endpoint_count(&gpu); endpoint++) {
+    for (uint32_t endpoint = 0; endpoint < endpoint_count(&gpu); endpoint++) {
       rings_connect(&model, endpoint, delivered.port());
     }
   }
