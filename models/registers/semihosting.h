@@ -28,21 +28,22 @@ enum semihosting_operation {
 
   // Our own, which follow Linux's calls. A failure gives Linux's error number, negated. A path ends with a NUL, and
   // starts from a directory's handle or from SEMIHOSTING_START_DIRECTORY.
-  SEMIHOSTING_OPEN = 0x100,            // directory, path, SEMIHOSTING_OPEN_ flags, permissions -> handle
-  SEMIHOSTING_CLOSE = 0x101,           // handle
-  SEMIHOSTING_READ = 0x102,            // handle, buffer, bytes, offset -> bytes read; short only at the end of input
-  SEMIHOSTING_WRITE = 0x103,           // handle, buffer, bytes, offset -> bytes written; short only on an error
-  SEMIHOSTING_STATUS = 0x104,          // handle, struct semihosting_status
-  SEMIHOSTING_PATH_STATUS = 0x105,     // directory, path, struct semihosting_status, whether to follow a last link
-  SEMIHOSTING_TRUNCATE = 0x106,        // handle, size
-  SEMIHOSTING_SYNC = 0x107,            // handle
-  SEMIHOSTING_READ_DIRECTORY = 0x108,  // handle, index, struct semihosting_entry -> 1, or 0 past the last; by name
-  SEMIHOSTING_MAKE_DIRECTORY = 0x109,  // directory, path, permissions
-  SEMIHOSTING_REMOVE = 0x10a,          // directory, path, whether it is a directory
-  SEMIHOSTING_RENAME = 0x10b,          // directory, path, new directory, new path
-  SEMIHOSTING_READ_LINK = 0x10c,       // directory, path, buffer, bytes -> length, with no NUL
-  SEMIHOSTING_ACCESS = 0x10d,          // directory, path, the mode of access()
-  SEMIHOSTING_DIRECTORY_PATH = 0x10e,  // directory, buffer, bytes -> length of its absolute path, with the NUL
+  SEMIHOSTING_OPEN = 0x100,             // directory, path, SEMIHOSTING_OPEN_ flags, permissions -> handle
+  SEMIHOSTING_CLOSE = 0x101,            // handle
+  SEMIHOSTING_READ = 0x102,             // handle, buffer, bytes, offset -> bytes read; short only at the end of input
+  SEMIHOSTING_WRITE = 0x103,            // handle, buffer, bytes, offset -> bytes written; short only on an error
+  SEMIHOSTING_STATUS = 0x104,           // handle, struct semihosting_status
+  SEMIHOSTING_PATH_STATUS = 0x105,      // directory, path, struct semihosting_status, whether to follow a last link
+  SEMIHOSTING_TRUNCATE = 0x106,         // handle, size
+  SEMIHOSTING_SYNC = 0x107,             // handle
+  SEMIHOSTING_READ_DIRECTORY = 0x108,   // handle, index, struct semihosting_entry -> 1, or 0 past the last; by name
+  SEMIHOSTING_MAKE_DIRECTORY = 0x109,   // directory, path, permissions
+  SEMIHOSTING_REMOVE = 0x10a,           // directory, path, whether it is a directory
+  SEMIHOSTING_RENAME = 0x10b,           // directory, path, new directory, new path
+  SEMIHOSTING_READ_LINK = 0x10c,        // directory, path, buffer, bytes -> length, with no NUL
+  SEMIHOSTING_ACCESS = 0x10d,           // directory, path, the mode of access()
+  SEMIHOSTING_DIRECTORY_PATH = 0x10e,   // directory, buffer, bytes -> length of its absolute path, with the NUL
+  SEMIHOSTING_SET_PERMISSIONS = 0x10f,  // handle, permissions
 };
 
 #define SEMIHOSTING_APPLICATION_EXIT 0x20026
@@ -52,7 +53,6 @@ enum { SEMIHOSTING_STDIN, SEMIHOSTING_STDOUT, SEMIHOSTING_STDERR };
 
 #define SEMIHOSTING_START_DIRECTORY UINT64_C(0xffffffffffffff9c)  // where the simulator was started
 #define SEMIHOSTING_NO_OFFSET UINT64_MAX                          // for the console, pipes and appending
-#define SEMIHOSTING_MAX_PATH_BYTES 4096
 
 // The values are those of RISC-V Linux's O_ flags.
 #define SEMIHOSTING_OPEN_READ_ONLY 0x0

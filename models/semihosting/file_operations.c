@@ -114,6 +114,11 @@ static int64_t serve_truncate(struct semihosting *state, const uint64_t *argumen
   return descriptor < 0 ? descriptor : or_errno(ftruncate(descriptor, (off_t)arguments[1]));
 }
 
+static int64_t serve_set_permissions(struct semihosting *state, const uint64_t *arguments) {
+  int descriptor = handle_descriptor(state, arguments[0]);
+  return descriptor < 0 ? descriptor : or_errno(fchmod(descriptor, arguments[1] & PERMISSION_BITS));
+}
+
 static int64_t serve_sync(struct semihosting *state, const uint64_t *arguments) {
   int descriptor = handle_descriptor(state, arguments[0]);
   return descriptor < 0 ? descriptor : or_errno(fsync(descriptor));
@@ -217,6 +222,7 @@ const struct operation *file_operation(uint64_t number) {
       ROW(READ_LINK, 4, serve_read_link),
       ROW(ACCESS, 3, serve_access),
       ROW(DIRECTORY_PATH, 3, serve_directory_path),
+      ROW(SET_PERMISSIONS, 2, serve_set_permissions),
   };
 #undef ROW
   uint64_t index = number - SEMIHOSTING_OPEN;

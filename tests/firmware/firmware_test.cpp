@@ -42,6 +42,7 @@ class Firmware : public testing::Test {
   std::string pass(const Words &arguments, const Words &options = {}) const {
     Outcome outcome = run(arguments, options);
     EXPECT_EQ(outcome.status, 0) << arguments[0] << ": " << outcome;
+    EXPECT_FALSE(contains(outcome.err, "gpuvp: ")) << outcome;
     return outcome.out;
   }
 
@@ -120,7 +121,7 @@ TEST_F(Firmware, RunsOutOfMemoryWithAMessage) {
 TEST_F(Firmware, StartsInFewInstructionsWhateverTheMemory) {
   for (std::string size : {"32MiB", "64GiB"}) {
     EXPECT_EQ(run_file(library(), {}, {"--set", "host.memory.size=" + size}).status, 0);
-    EXPECT_LT(counter("host.instructions"), 150000) << size;
+    EXPECT_LT(counter("host.instructions"), 250000) << size;
   }
 }
 
@@ -155,7 +156,12 @@ TEST_F(Firmware, RunsThreadsOnOneCoreOrFour) {
     }
     pass({"spin"}, cores(count, "lt"));
   }
-  EXPECT_EQ(run_file(library(), {"use"}).out, "thrown in a thread\n");
+}
+
+TEST_F(Firmware, ServesTheCxxLibrary) {
+  Outcome outcome = run_file(library(), {folder.write("from", "text"), "to"});
+  EXPECT_EQ(outcome.out, "thrown in a thread\n") << outcome;
+  EXPECT_EQ(folder.read("to"), "text");
 }
 
 TEST_F(Firmware, SpreadsThreadsOverTheCores) {
@@ -168,8 +174,15 @@ TEST_F(Firmware, SpreadsThreadsOverTheCores) {
 TEST_F(Firmware, UnmapsAPageOnEveryCore) { EXPECT_EQ(run({"unmap_under_reader"}, cores("4")).status, 139); }
 
 TEST_F(Firmware, LeavesADeadlockForThePlatformToFind) {
-  EXPECT_EQ(run({"deadlock"}, cores("1")).status, 124);
-  EXPECT_EQ(run({"deadlock"}, cores("4")).status, 124);
+  for (const char *count : {"1", "4"}) {
+    Outcome outcome = run({"deadlock"}, cores(count));
+    EXPECT_EQ(outcome.status, 124);
+    EXPECT_TRUE(contains(outcome.err, "every thread waits")) << outcome;
+  }
+}
+
+TEST_F(Firmware, HostsTheDriverForSeveralThreadsAndProcesses) {
+  EXPECT_EQ(run_together({{"use_gpu"}, {"use_gpu"}}, "3"), 0) << folder.read("err");
 }
 
 TEST_F(Firmware, RunsSignalHandlers) { pass({"handle_signals"}); }

@@ -159,6 +159,12 @@ static long sys_ftruncate(uint64_t descriptor, uint64_t bytes) {
   return file->type->truncate ? file->type->truncate(file, bytes) : -EINVAL;
 }
 
+static long sys_fchmod(uint64_t descriptor, uint64_t permissions) {
+  struct file *file = file_at(descriptor);
+  if (!file) return -EBADF;
+  return file->type->set_permissions ? file->type->set_permissions(file, permissions) : -EPERM;
+}
+
 static long sys_fsync(uint64_t descriptor) {
   struct file *file = file_at(descriptor);
   if (!file) return -EBADF;
@@ -216,7 +222,7 @@ static long sys_ppoll(uint64_t requests, uint64_t count, uint64_t timeout) {
 const system_call file_calls[SYSTEM_CALL_LIMIT] = {
     SERVED(read), SERVED(write), SERVED(pread64), SERVED(pwrite64), SERVED(readv), SERVED(writev), SERVED(lseek),
     SERVED(close), SERVED(dup), SERVED(dup3), SERVED(fcntl), SERVED(ioctl), SERVED(fstat), SERVED(ftruncate),
-    SERVED(fsync), SERVED(fallocate), SERVED(getdents64), SERVED(ppoll),
+    SERVED(fchmod), SERVED(fsync), SERVED(fallocate), SERVED(getdents64), SERVED(ppoll),
     SERVED_BY(fdatasync, sys_fsync),
     SERVED_BY(fadvise64, succeed),
 };

@@ -63,10 +63,10 @@ static long sys_sched_yield(void) {
 
 static long sys_sched_getaffinity(uint64_t id, uint64_t capacity, uint64_t destination) {
   (void)id;
-  uint64_t all_cores = UINT64_MAX >> (64 - core_count);
-  if (capacity < sizeof all_cores) return -EINVAL;
-  long error = copy_out(destination, &all_cores, sizeof all_cores);
-  return error ? error : (long)sizeof all_cores;
+  uint64_t mask = all_cores();
+  if (capacity < sizeof mask) return -EINVAL;
+  long error = copy_out(destination, &mask, sizeof mask);
+  return error ? error : (long)sizeof mask;
 }
 
 static long sys_getcpu(uint64_t core_address, uint64_t node_address) {
@@ -79,7 +79,7 @@ static long sys_getcpu(uint64_t core_address, uint64_t node_address) {
 const system_call thread_calls[SYSTEM_CALL_LIMIT] = {
     SERVED(clone), SERVED(exit), SERVED(exit_group), SERVED(getpid), SERVED(gettid), SERVED(set_tid_address),
     SERVED(futex), SERVED(sched_yield), SERVED(sched_getaffinity), SERVED(getcpu),
-    SERVED_BY(set_robust_list, succeed),    // nor is the list ever walked
+    SERVED_BY(set_robust_list, succeed),    // the list is never walked
     SERVED_BY(sched_setaffinity, succeed),  // taken as a hint, and ignored
 };
 // clang-format on

@@ -40,6 +40,7 @@ struct file_type {
   // Returns the bytes moved. Only a seekable file heeds the offset.
   long (*transfer)(struct file *file, enum direction direction, void *buffer, uint64_t bytes, uint64_t offset);
   long (*truncate)(struct file *file, uint64_t bytes);
+  long (*set_permissions)(struct file *file, uint64_t permissions);
   long (*sync)(struct file *file);
   // Returns 1, or 0 past the last entry.
   long (*read_directory)(struct file *file, uint64_t index, struct directory_entry *entry);

@@ -27,6 +27,10 @@ static long truncate(struct file *file, uint64_t bytes) { return SEMIHOST(TRUNCA
 static long sync(struct file *file) { return SEMIHOST(SYNC, file->number); }
 static long close(struct file *file) { return SEMIHOST(CLOSE, file->number); }
 
+static long set_permissions(struct file *file, uint64_t permissions) {
+  return SEMIHOST(SET_PERMISSIONS, file->number, permissions);
+}
+
 static long read_directory(struct file *file, uint64_t index, struct directory_entry *entry) {
   return SEMIHOST(READ_DIRECTORY, file->number, index, (uintptr_t)entry);
 }
@@ -35,6 +39,7 @@ static const struct file_type hosted_file = {
     .status = file_status,
     .transfer = transfer,
     .truncate = truncate,
+    .set_permissions = set_permissions,
     .sync = sync,
     .read_directory = read_directory,
     .close = close,

@@ -23,6 +23,9 @@ struct core {
 extern struct core cores[BOOT_MAX_CORES];
 extern uint32_t core_count;
 
+// A bit for each.
+static inline uint64_t all_cores(void) { return UINT64_MAX >> (64 - core_count); }
+
 // A thread that waits may wake on another core, so the answer holds only until then.
 static inline struct core *this_core(void) {
   struct core *core = NULL;

@@ -2,6 +2,7 @@
 
 #include "sw/firmware/machine/interrupts.h"
 #include "sw/firmware/machine/riscv.h"
+#include "sw/firmware/machine/simulator.h"
 #include "sw/firmware/memory/frames.h"
 
 #define KERNEL_STACK_FRAMES 8
@@ -13,6 +14,7 @@ static uint64_t ready_count;
 static struct thread *sleepers;  // those with a deadline, soonest first
 static uint64_t idle_cores;      // a bit for each
 static uint64_t called_count;    // of cores that have been woken for a ready thread, and have yet to take one
+static uint64_t device_waiter_count;
 static uint64_t turn_end_ns = NEVER;
 
 static void enqueue(struct thread_queue *queue, struct thread *thread) {
@@ -97,9 +99,12 @@ enum wake_reason thread_wait(struct thread_queue *queue, uint64_t deadline_ns, e
     thread->next_sleeper = *link;
     *link = thread;
   }
-  uint64_t busy_ns = thread_busy_ns(thread);
+  if (kind == WAIT_FOR_DEVICE) device_waiter_count++;
   leave_core(thread);
-  if (kind == WAIT_FOR_DEVICE) thread->busy_ns = max(thread->busy_ns, busy_ns + (thread->busy_since_ns - start_ns));
+  if (kind == WAIT_FOR_DEVICE) {
+    device_waiter_count--;
+    thread->busy_ns += thread->busy_since_ns - start_ns;
+  }
   return thread->wake_reason;
 }
 
@@ -174,7 +179,9 @@ static void run(struct core *core, struct thread *thread) {
 }
 
 // Every core starts as idle.
-void scheduler_init(void) { idle_cores = UINT64_MAX >> (64 - core_count); }
+void scheduler_init(void) { idle_cores = all_cores(); }
+
+static bool deadlocked(void) { return idle_cores == all_cores() && !sleepers && !device_waiter_count; }
 
 void scheduler_run(void) {
   struct core *core = this_core();
@@ -184,6 +191,8 @@ void scheduler_run(void) {
       called_count--;
       while (ready_count > called_count) run(core, ready.first);
       idle_cores |= bit(core->id);
+      // The platform will end the run, but it cannot say why.
+      if (deadlocked()) report("every thread waits for a lock, a condition or a signal, and none is left to wake it");
     }
     scheduler_set_alarm();
     firmware_unlock();

@@ -8,9 +8,6 @@
 #include "sw/firmware/memory/paging.h"
 #include "sw/firmware/process/process.h"
 
-// A fault this close to the stack pointer is taken for the stack's.
-#define NEAR_STACK_POINTER_BYTES UINT64_C(0x10000)
-
 struct crash {
   unsigned signal;
   int code;
@@ -33,16 +30,11 @@ static void crash(struct crash crash) {
 }
 
 static const char *why_refused(enum fault fault, uint64_t address) {
-  const struct address_space *space = &this_process()->space;
   uint64_t sp = this_thread()->frame.registers.sp;
-  const struct area *stack = space_find_area(space, sp);
-  bool overflowed =
-      !stack || !stack->protection || address - sp + NEAR_STACK_POINTER_BYTES < 2 * NEAR_STACK_POINTER_BYTES;
   if (address >= GPUVP_RESERVED_START && address < GPUVP_RESERVED_END) return "which is in the GPU's memory";
-  if (overflowed && (address < STACK_END - STACK_BYTES || sp < STACK_END - STACK_BYTES) &&
-      address + NEAR_STACK_POINTER_BYTES >= sp) {
-    return "which is past the end of the stack";
-  }
+  const struct area *stack = space_find_area(&this_process()->space, sp);
+  bool overflowed = !stack || !stack->protection;
+  if (overflowed && address >= sp) return "which is past the end of the stack";
   return fault == FAULT_FORBIDDEN ? "which is protected against that" : "where nothing is mapped";
 }
 

@@ -1,11 +1,15 @@
+#include <fcntl.h>
 #include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "sw/driver/ioctl.h"
 #include "tests/firmware/programs/checks.h"
 
 enum { THREADS = 6, ROUNDS = 40 };
@@ -114,6 +118,36 @@ static void exit_under_threads(char **arguments) {
   exit(7);
 }
 
+static void gpu_copy(int gpu, uint64_t destination, uint64_t source, uint64_t bytes) {
+  CHECK(ioctl(gpu, GPUVP_COPY, &(struct gpuvp_copy_request){0, GPUVP_COPY_WAIT, destination, source, bytes}) ==
+        GPUVP_OK);
+}
+
+static void *copy_through_gpu(void *index) {
+  enum { BYTES = 20 * PAGE };
+  int gpu = open(GPUVP_DEVICE_PATH, O_RDWR);
+  struct gpuvp_allocate_request device = {.bytes = BYTES};
+  CHECK(gpu >= 0 && !isatty(gpu) && ioctl(gpu, GPUVP_ALLOCATE, &device) == GPUVP_OK);
+  char *from = mmap(NULL, 2 * BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), *to = from + BYTES;
+  for (int i = 0; i < BYTES; i += 500) from[i] = (char)(i + gettid());
+  gpu_copy(gpu, device.address, (uintptr_t)from, BYTES);
+  gpu_copy(gpu, (uintptr_t)to, device.address, BYTES);
+  CHECK(memcmp(from, to, BYTES) == 0);
+
+  // A pinned page that the program unmaps must not become anyone else's while the GPU can still write to it.
+  CHECK(ioctl(gpu, GPUVP_REGISTER_HOST, &(struct gpuvp_register_request){(uintptr_t)to, BYTES}) == GPUVP_OK);
+  CHECK(madvise(to, BYTES, MADV_DONTNEED) == 0);
+  for (int i = 0; i < BYTES; i += PAGE) to[i] = 0;
+  gpu_copy(gpu, (uintptr_t)to, device.address, BYTES);
+  for (int i = 0; i < BYTES; i += 500) CHECK(to[i] == 0);
+  return index;
+}
+
+static void use_gpu(char **arguments) {
+  (void)arguments;
+  run_all(copy_through_gpu, 2);
+}
+
 static void deadlock(char **arguments) {
   (void)arguments;
   join(start(sleep_for_ever, NULL));
@@ -125,6 +159,7 @@ const struct test_case thread_cases[] = {
     {"compute_four", compute_four},
     {"unmap_under_reader", unmap_under_reader},
     {"exit_under_threads", exit_under_threads},
+    {"use_gpu", use_gpu},
     {"deadlock", deadlock},
     {0},
 };
