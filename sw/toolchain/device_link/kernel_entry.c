@@ -63,8 +63,9 @@ static LLVMValueRef argument_window(LLVMModuleRef module) {
   return window;
 }
 
-static void build_copy(struct program *program, LLVMValueRef to, LLVMValueRef window,
-                       struct kernel_image_argument argument) {
+// From the window as a constant, not through a0, since only then can the optimiser read it in place of the copy.
+static void build_copy(struct program *program, LLVMValueRef to, struct kernel_image_argument argument) {
+  LLVMValueRef window = argument_window(LLVMGetGlobalParent(function_of(to)));
   LLVMValueRef from = build_offset(program->builder, window, argument.position);
   LLVMValueRef size = LLVMConstInt(LLVMInt64TypeInContext(program->context), argument.bytes, false);
   LLVMBuildMemCpy(program->builder, to, LLVMGetAlignment(to), from, alignment_for(argument.bytes), size);
@@ -96,7 +97,7 @@ static bool pass_parameter(struct program *program, LLVMValueRef call, LLVMValue
   if (!by_reference && (!given || bytes_of(module, LLVMTypeOf(given)) != bytes)) {
     // It comes in pieces, so the body overwrites what the call has passed.
     LLVMPositionBuilderBefore(builder, declaration);
-    build_copy(program, variable, argument_window(module), argument);
+    build_copy(program, variable, argument);
     return true;
   }
 
@@ -104,11 +105,11 @@ static bool pass_parameter(struct program *program, LLVMValueRef call, LLVMValue
   LLVMSetCurrentDebugLocation2(builder, NULL);
   LLVMValueRef value;
   if (by_reference) {
-    // Each thread may change its own copy. The optimiser removes one that is only read.
+    // Each thread may change its own copy.
     value = LLVMBuildAlloca(builder, LLVMArrayType2(LLVMInt8TypeInContext(program->context), bytes), "");
     unsigned stated = LLVMDITypeGetAlignInBits(type) / 8;
     LLVMSetAlignment(value, stated > alignment ? stated : alignment);
-    build_copy(program, value, window, argument);
+    build_copy(program, value, argument);
   } else {
     // Passing it for real keeps what the parameter promises, such as __restrict__.
     value = LLVMBuildLoad2(builder, LLVMTypeOf(given), build_offset(builder, window, position), "");
