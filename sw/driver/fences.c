@@ -7,7 +7,7 @@ enum gpuvp_status driver_timestamp(struct gpuvp_context *context, struct gpuvp_t
   struct command_queue *queue = driver_context_queue(context, request->queue);
   if (!queue || request->address % sizeof(uint64_t)) return GPUVP_INVALID_VALUE;
   if (!driver_ranges_hold(&context->registered, request->address, sizeof(uint64_t))) return GPUVP_INVALID_VALUE;
-  driver_queue_timestamp(queue, driver_page_tables_translate(context, request->address));
+  driver_queue_timestamp(queue, driver_page_tables_translate(context, request->address, sizeof(uint64_t)).start);
   request->fence = driver_queue_fence(queue);
   return GPUVP_OK;
 }

@@ -38,8 +38,8 @@ void driver_host_look_up(const struct gpuvp_context *context, struct host_batch 
   batch->count = 0;
   batch->bytes = 0;
   while (batch->bytes < bytes && batch->count < HOST_BATCH_RUNS) {
-    uint64_t next = address + batch->bytes, rest_of_page = GPU_BASE_PAGE_BYTES - next % GPU_BASE_PAGE_BYTES;
-    append(batch, driver_page_tables_translate(context, next), smaller(rest_of_page, bytes - batch->bytes));
+    struct range run = driver_page_tables_translate(context, address + batch->bytes, bytes - batch->bytes);
+    append(batch, run.start, run.end - run.start);
   }
 }
 

@@ -89,6 +89,14 @@ uint64_t driver_page_tables_map(struct gpuvp_context *context, uint64_t address,
   return done;
 }
 
+// How many entries from `first`, short of `end`, map contiguous pages in the same way.
+static unsigned run_length(const struct page_table *table, unsigned first, unsigned end) {
+  const uint64_t *entries = table->entries, page_bytes = gpu_page_bytes(entries[first]);
+  unsigned next = first + 1;
+  while (next < end && entries[next] == entries[next - 1] + page_bytes) next++;
+  return next - first;
+}
+
 // An unmapping under way. Contiguous pages are gathered, to be given back in one piece.
 struct removal {
   struct gpuvp_context *context;
@@ -108,7 +116,7 @@ static void release_run(const struct removal *removal) {
   }
 }
 
-static void release_page(struct removal *removal, uint64_t entry) {
+static void release_pages(struct removal *removal, uint64_t entry, unsigned count) {
   uint64_t start = entry & GPU_PAGE_ADDRESS_MASK;
   bool is_host = entry & GPU_PAGE_HOST;
   if (start != removal->run.end || is_host != removal->run_is_host) {
@@ -116,7 +124,7 @@ static void release_page(struct removal *removal, uint64_t entry) {
     removal->run.start = start;
     removal->run_is_host = is_host;
   }
-  removal->run.end = start + gpu_page_bytes(entry);
+  removal->run.end = start + count * gpu_page_bytes(entry);
 }
 
 // `base` is the first address that the table covers. A table that is emptied is left for its parent to drop, and no
@@ -126,7 +134,8 @@ static void remove_entries(struct removal *removal, struct page_table *table, un
   unsigned first = removal->range.start > base ? gpu_page_table_index(removal->range.start, level) : 0;
   unsigned end = (unsigned)smaller(GPU_PAGE_TABLE_ENTRIES, (removal->range.end - base + step - 1) / step);
   unsigned cleared_start = 0, cleared_end = 0;
-  for (unsigned i = first; i < end && table->valid_entries; i++) {
+  for (unsigned i = first, count = 0; i < end && table->valid_entries; i += count) {
+    count = 1;
     if (!table->entries[i]) continue;
     struct page_table *child = level ? table->children[i] : NULL;
     if (child) {
@@ -135,12 +144,13 @@ static void remove_entries(struct removal *removal, struct page_table *table, un
       destroy_table(removal->context->driver, child, level - 1);
       table->children[i] = NULL;
     } else {
-      release_page(removal, table->entries[i]);
+      count = run_length(table, i, end);
+      release_pages(removal, table->entries[i], count);
     }
-    table->entries[i] = 0;
-    table->valid_entries--;
+    __builtin_memset(&table->entries[i], 0, count * ENTRY_BYTES);
+    table->valid_entries -= count;
     if (!cleared_end) cleared_start = i;
-    cleared_end = i + 1;
+    cleared_end = i + count;
   }
   bool stays = table->valid_entries || table == removal->context->root;
   if (cleared_end && stays) clear_entries(removal->context, table, cleared_start, cleared_end - cleared_start);
@@ -169,11 +179,15 @@ void driver_page_tables_destroy(struct gpuvp_context *context) {
   destroy_table(context->driver, root, ROOT_LEVEL);
 }
 
-uint64_t driver_page_tables_translate(const struct gpuvp_context *context, uint64_t address) {
+struct range driver_page_tables_translate(const struct gpuvp_context *context, uint64_t address, uint64_t bytes) {
   const struct page_table *table = context->root;
   unsigned level = ROOT_LEVEL;
   for (; level && table->children[gpu_page_table_index(address, level)]; level--) {
     table = table->children[gpu_page_table_index(address, level)];
   }
-  return gpu_page_translate(table->entries[gpu_page_table_index(address, level)], address);
+  uint64_t page_bytes = bytes_per_entry(level), offset = address % page_bytes;
+  unsigned first = gpu_page_table_index(address, level);
+  unsigned end = (unsigned)smaller(GPU_PAGE_TABLE_ENTRIES, first + (offset + bytes + page_bytes - 1) / page_bytes);
+  uint64_t start = gpu_page_translate(table->entries[first], address);
+  return (struct range){start, start + smaller(bytes, run_length(table, first, end) * page_bytes - offset)};
 }

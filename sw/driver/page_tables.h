@@ -20,5 +20,5 @@ uint64_t driver_page_tables_map(struct gpuvp_context *context, uint64_t address,
 // invalidates the TLBs. Holes are allowed. Returns false, with nothing done, if the queue has stopped.
 bool driver_page_tables_unmap(struct gpuvp_context *context, struct range range);
 
-// Where a mapped address leads.
-uint64_t driver_page_tables_translate(const struct gpuvp_context *context, uint64_t address);
+// Where the start of a mapped range leads: its first page at least, and more if they are contiguous.
+struct range driver_page_tables_translate(const struct gpuvp_context *context, uint64_t address, uint64_t bytes);
