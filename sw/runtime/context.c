@@ -1,3 +1,4 @@
+#define _GNU_SOURCE
 #include "sw/runtime/context.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+#define _GNU_SOURCE
 #include "sw/runtime/resources.h"
 
 #include <search.h>

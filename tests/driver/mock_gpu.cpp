@@ -199,8 +199,8 @@ bool MockGpu::access(uint32_t index, uint32_t space, uint64_t address, uint8_t *
   }
   auto &cached = tlb_[queues_[index].address_space];
   for (uint64_t end = address + bytes, step = 0; address < end; address += step, data += step) {
-    auto found = cached.upper_bound(address);
-    bool hit = found != cached.begin() && (--found, address - found->first < gpu_page_bytes(found->second));
+    auto found = cached.lower_bound(address);
+    bool hit = found != cached.end() && address - found->first < gpu_page_bytes(found->second);
     uint64_t entry = hit ? found->second : walk(index, address);
     if (!entry || (write && !(entry & GPU_PAGE_WRITABLE))) return false;
     uint64_t offset = address % gpu_page_bytes(entry);

@@ -67,7 +67,8 @@ class MockGpu : public NativeHost {
   uint64_t now_ns_ = 0;
   uint32_t interrupts_ = 0;
   std::array<Queue, kQueues> queues_;
-  std::map<uint32_t, std::map<uint64_t, uint64_t>> tlb_;  // address space, then page, to entry
+  // By address space, then by page from the highest down, so that lower_bound finds the page that holds an address.
+  std::map<uint32_t, std::map<uint64_t, uint64_t, std::greater<>>> tlb_;
 };
 
 }  // namespace gpuvp::test

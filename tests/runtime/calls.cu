@@ -1,4 +1,5 @@
 // The runtime's calls, with good arguments and bad. Expects the machine `small`, with any memory and pages.
+#include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -229,6 +230,32 @@ static void pinned_memory_and_streams() {
   FAILS(cudaErrorInvalidValue, cudaFreeHost(host));
 }
 
+static void *count_in_thread(void *result) {
+  int *number = nullptr;
+  cudaMalloc(&number, sizeof(int));
+  for (int i = 0; i < 20; i++) {
+    cudaMemcpy(number, result, sizeof(int), cudaMemcpyHostToDevice);
+    add<<<1, 1>>>(number, 2);
+    cudaMemcpy(result, number, sizeof(int), cudaMemcpyDeviceToHost);
+  }
+  cudaFree(number);
+  return cudaGetLastError() == cudaSuccess ? result : nullptr;
+}
+
+// They share the context, and each has its own last error.
+static void threads() {
+  pthread_t threads[3];
+  int results[3] = {100, 200, 300};
+  CHECK(cudaSetDevice(1) == cudaErrorInvalidDevice);
+  for (int i = 0; i < 3; i++) CHECK(pthread_create(&threads[i], nullptr, count_in_thread, &results[i]) == 0);
+  for (int i = 0; i < 3; i++) {
+    void *result = nullptr;
+    pthread_join(threads[i], &result);
+    CHECK(result && results[i] == 100 * i + 140);
+  }
+  CHECK(cudaGetLastError() == cudaErrorInvalidDevice);
+}
+
 static void events() {
   cudaEvent_t start, end, untimed;
   float milliseconds = 0;
@@ -270,6 +297,7 @@ int main() {
   symbols();
   launches();
   pinned_memory_and_streams();
+  threads();
   events();
   return failures != 0;
 }

@@ -49,5 +49,10 @@ TEST_P(Runtime, FaultsStickAndPrintingIsFlushedInOrder) {
   EXPECT_TRUE(contains(outcome.err, "raise cudaLimitPrintfFifoSize")) << outcome;
 }
 
+TEST(RuntimeCosts, StayWithinTheirBudgetsOfSimulatedTime) {
+  Outcome outcome = run_gpuvp({"run", build_path("tests/runtime/costs")});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
 }  // namespace
 }  // namespace gpuvp::test
