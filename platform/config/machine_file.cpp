@@ -65,7 +65,7 @@ MachineText read_machine_file(const std::string &path) {
 // A file's path counts from the folder of the file that names it.
 MachineText find_machine(const std::string &name, const std::string &named_in) {
   for (const BuiltInMachine &machine : BUILT_IN_MACHINES) {
-    if (name == machine.name) return {name, name, machine.json};
+    if (lower_case(trim(name)) == machine.name) return {machine.name, machine.name, machine.json};
   }
   const std::string path = name.rfind('/', 0) == 0 ? name : named_in.substr(0, named_in.rfind('/') + 1) + name;
   if (name.empty() || (name.find_first_of("./") == std::string::npos && access(path.c_str(), F_OK) != 0)) {

@@ -153,7 +153,7 @@ TEST_F(MachineFile, ReadsFilesAsPeopleSaveThem) {
       "gib\",},\r\n}\r\n\r\n",
       "// a\n{ // b\n\"gpu\": { // c\n\"sms\": 7 // d\n}, /* e\n*/\n\"gpu.memory.size\": \"1GiB\", // f\n} // g\n// "
       "h\n",
-      R"({"format": 1, "gpu.sms": "7", "gpu.memory.size": 1073741824})",
+      R"({"format": 1, "extends": " V100", "gpu.sms": "7", "gpu.memory.size": 1073741824})",
   };
   for (const std::string &variant : variants) EXPECT_EQ(load(variant).to_json(), load(plain).to_json()) << variant;
   EXPECT_EQ(shape_of(load(plain)).memory_bytes, GIB);
