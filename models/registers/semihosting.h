@@ -23,7 +23,7 @@ enum semihosting_operation {
   SEMIHOSTING_SYS_SEEK = 0x0a,           // handle, offset from the start
   SEMIHOSTING_SYS_FLEN = 0x0c,           // handle -> size
   SEMIHOSTING_SYS_ERRNO = 0x13,          // -> why the last standard operation failed
-  SEMIHOSTING_SYS_EXIT = 0x18,           // SEMIHOSTING_APPLICATION_EXIT, status; any other reason gives status 1
+  SEMIHOSTING_SYS_EXIT = 0x18,           // reason, status; a reason other than the two below gives status 1
   SEMIHOSTING_SYS_EXIT_EXTENDED = 0x20,  // the same
 
   // Our own, which follow Linux's calls. A failure gives Linux's error number, negated. A path ends with a NUL, and
@@ -46,7 +46,9 @@ enum semihosting_operation {
   SEMIHOSTING_SET_PERMISSIONS = 0x10f,  // handle, permissions
 };
 
+// Reasons to exit.
 #define SEMIHOSTING_APPLICATION_EXIT 0x20026
+#define SEMIHOSTING_INTERNAL_ERROR 0x20024  // the run could not start, and has no results
 
 // These handles are open from the start.
 enum { SEMIHOSTING_STDIN, SEMIHOSTING_STDOUT, SEMIHOSTING_STDERR };

@@ -64,3 +64,4 @@ struct semihosting_result semihosting_call(struct semihosting *semihosting, uint
 }
 
 int semihosting_stdout_error(const struct semihosting *semihosting) { return semihosting->stdout_error; }
+bool semihosting_start_failed(const struct semihosting *semihosting) { return semihosting->start_failed; }

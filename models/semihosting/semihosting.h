@@ -4,6 +4,7 @@
 // two runs on the same input. Operations take no simulated time, and bypass the modelled caches.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "models/common/sparse_memory.h"
@@ -34,3 +35,5 @@ struct semihosting_result semihosting_call(struct semihosting *semihosting, uint
 
 // The errno of the first write to the guest's stdout that failed, or 0. Most programs never check for themselves.
 int semihosting_stdout_error(const struct semihosting *semihosting);
+// Whether the guest exited because it could not start its programs. It has then said why.
+bool semihosting_start_failed(const struct semihosting *semihosting);

@@ -83,8 +83,8 @@ static int64_t serve_errno(struct semihosting *state, const uint64_t *unused) {
 }
 
 static int64_t serve_exit(struct semihosting *state, const uint64_t *arguments) {
-  (void)state;
-  return arguments[0] == SEMIHOSTING_APPLICATION_EXIT ? (uint8_t)arguments[1] : 1;
+  state->start_failed = arguments[0] == SEMIHOSTING_INTERNAL_ERROR;
+  return state->start_failed || arguments[0] == SEMIHOSTING_APPLICATION_EXIT ? (uint8_t)arguments[1] : 1;
 }
 
 const struct operation *standard_operation(uint64_t number) {

@@ -35,6 +35,7 @@ struct semihosting {
   uint64_t identity_count;
   int standard_errno;
   int stdout_error;
+  bool start_failed;
 };
 
 // guest_memory.c. Both return NULL unless everything lies in RAM.

@@ -122,6 +122,8 @@ int Board::stdout_error() const {
   return error ? error : parts_->uart.output_error();
 }
 
+bool Board::start_failed() const { return semihosting_start_failed(parts_->boot.services()); }
+
 GpuBase &Board::gpu() { return parts_->gpu; }
 
 bool Board::host_is_idle() const {

@@ -45,6 +45,8 @@ class Board {
   std::optional<int> exit_status() const;
   // The errno of the first write to the guest's stdout that failed, or 0.
   int stdout_error() const;
+  // Whether the firmware could not start the programs. It has then said why.
+  bool start_failed() const;
 
   GpuBase &gpu();
 

@@ -11,7 +11,7 @@ extern char image_end[];
 static void set_up(const struct boot_block *block) {
   if (block->magic != BOOT_MAGIC || block->version < BOOT_VERSION || !block->cores || block->cores > BOOT_MAX_CORES) {
     report("the firmware does not know this board's boot block");
-    end_run(STATUS_PLATFORM_ERROR);
+    refuse_run();
   }
   core_count = block->cores;
   for (uint32_t id = 0; id < core_count; id++) cores[id].id = id;

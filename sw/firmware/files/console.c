@@ -1,7 +1,6 @@
 #include "sw/firmware/files/console.h"
 
 #include <linux/errno.h>
-#include <linux/stat.h>
 
 #include "sw/firmware/machine/simulator.h"
 #include "sw/firmware/memory/heap.h"
@@ -47,7 +46,7 @@ static long transfer(struct file *file, enum direction direction, void *buffer, 
 
 static long console_status(struct file *file, struct file_status *status) {
   (void)file;
-  *status = (struct file_status){.mode = S_IFCHR | S_IRUSR | S_IWUSR, .device = PSEUDO_TERMINAL_DEVICE};
+  *status = (struct file_status){.mode = DEVICE_MODE, .device = PSEUDO_TERMINAL_DEVICE};
   return 0;
 }
 

@@ -1,7 +1,6 @@
 #include "sw/firmware/files/devices.h"
 
 #include <linux/errno.h>
-#include <linux/stat.h>
 
 #include "sw/driver/ioctl.h"
 #include "sw/firmware/files/gpu.h"
@@ -9,7 +8,7 @@
 
 long device_status(struct file *file, struct file_status *status) {
   (void)file;
-  *status = (struct file_status){.mode = S_IFCHR | S_IRUSR | S_IWUSR};
+  *status = (struct file_status){.mode = DEVICE_MODE};
   return 0;
 }
 

@@ -9,6 +9,9 @@
 
 enum direction { FILE_READ, FILE_WRITE };
 
+// Parts of st_mode. A device is a character device that its owner can read and write.
+enum { MODE_TYPE = 0170000, MODE_REGULAR = 0100000, MODE_DIRECTORY = 0040000, DEVICE_MODE = 0020600 };
+
 struct file_status {
   uint64_t mode;  // as st_mode
   uint64_t bytes;

@@ -1,7 +1,6 @@
 #include "sw/firmware/files/hosted.h"
 
 #include <linux/fcntl.h>
-#include <linux/stat.h>
 
 #include "sw/firmware/machine/simulator.h"
 
@@ -50,8 +49,8 @@ void hosted_adopt(struct file *file, uint64_t handle) {
   file->number = handle;
   struct file_status status;
   file_status(file, &status);
-  file->seekable = S_ISREG(status.mode) || S_ISDIR(status.mode);
-  if (S_ISDIR(status.mode)) file->system = &hosted_file_system;
+  file->seekable = (status.mode & MODE_TYPE) == MODE_REGULAR || (status.mode & MODE_TYPE) == MODE_DIRECTORY;
+  if ((status.mode & MODE_TYPE) == MODE_DIRECTORY) file->system = &hosted_file_system;
 }
 
 static uint64_t directory_of(const struct path *path) {

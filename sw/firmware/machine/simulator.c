@@ -47,3 +47,7 @@ void report(const char *format, ...) {
 void end_run(int status) {
   for (;;) SEMIHOST(SYS_EXIT, SEMIHOSTING_APPLICATION_EXIT, (uint64_t)status);
 }
+
+void refuse_run(void) {
+  for (;;) SEMIHOST(SYS_EXIT, SEMIHOSTING_INTERNAL_ERROR, STATUS_PLATFORM_ERROR);
+}

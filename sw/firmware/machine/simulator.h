@@ -11,3 +11,5 @@
 // Writes a line to stderr. The format may hold %s, %lu and %lx.
 __attribute__((format(printf, 1, 2))) void report(const char *format, ...);
 _Noreturn void end_run(int status);
+// For a run that could not start.
+_Noreturn void refuse_run(void);

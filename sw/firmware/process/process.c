@@ -54,11 +54,11 @@ void processes_start(const struct boot_block *block) {
     const char *problem = start(block, &programs[i]);
     if (!problem) continue;
     report("cannot run %s: %s", (const char *)block + programs[i].argument_offset, problem);
-    end_run(STATUS_PLATFORM_ERROR);
+    refuse_run();
   }
   if (!living_count) {
     report("the firmware was given no program to run");
-    end_run(STATUS_PLATFORM_ERROR);
+    refuse_run();
   }
 }
 

@@ -102,6 +102,9 @@ TEST_F(Semihosting, ServesTheStandardOperations) {
   EXPECT_EQ(result.outcome, SEMIHOSTING_EXITED);
   EXPECT_EQ(result.value, 42);
   EXPECT_EQ(trap(SEMIHOSTING_SYS_EXIT, {0, 0}).value, 1);
+  EXPECT_FALSE(semihosting_start_failed(model));
+  EXPECT_EQ(trap(SEMIHOSTING_SYS_EXIT, {SEMIHOSTING_INTERNAL_ERROR, 125}).value, 125);
+  EXPECT_TRUE(semihosting_start_failed(model));
 }
 
 TEST_F(Semihosting, ChangesFilesAndListsThemByName) {
