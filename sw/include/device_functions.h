@@ -47,7 +47,9 @@ GPUVP_DEVICE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
 GPUVP_DEVICE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
 
 GPUVP_DEVICE unsigned __umul24(unsigned x, unsigned y) { return (x & 0xffffff) * (y & 0xffffff); }
-GPUVP_DEVICE int __mul24(int x, int y) { return (int)((long)(_BitInt(24))x * (long)(_BitInt(24))y); }
+GPUVP_DEVICE int __mul24(int x, int y) {
+  return (int)((long)((int)((unsigned)x << 8) >> 8) * ((int)((unsigned)y << 8) >> 8));
+}
 GPUVP_DEVICE int __mulhi(int x, int y) { return (int)((long)x * y >> 32); }
 GPUVP_DEVICE unsigned __umulhi(unsigned x, unsigned y) { return (unsigned)((unsigned long)x * y >> 32); }
 GPUVP_DEVICE long long __mul64hi(long long x, long long y) { return (long long)((__int128)x * y >> 64); }

@@ -139,6 +139,10 @@ TEST_F(KernelImage, CodeIsTight) {
   EXPECT_LE(code("tile").size(), 16u * 3 + 24);
 }
 
+TEST_F(KernelImage, AKernelSavesNoRegisters) {
+  for (const isa_instruction &store : of_class("mathematics", CLASS_STORE)) EXPECT_NE(store.rs1, 2) << "sp";
+}
+
 TEST_F(KernelImage, LoadsGoInBatches) {
   std::string pattern;
   for (const isa_instruction &instruction : code("tile")) {

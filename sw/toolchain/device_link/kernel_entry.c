@@ -126,7 +126,7 @@ static char *without_folders(char *name) {
   for (char *path = name; (path = strstr(path, " at "));) {
     path += strlen(" at ");
     const char *slash = memrchr(path, '/', strcspn(path, ":"));
-    if (slash) memmove(path, slash + 1, strlen(slash));
+    if (slash) memmove(path, slash + 1, strlen(slash + 1) + 1);
   }
   return name;
 }

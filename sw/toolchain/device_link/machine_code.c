@@ -106,7 +106,7 @@ static void note_constant(struct constants *constants, const struct isa_instruct
 static bool stack_change(const struct constants *constants, const struct isa_instruction *instruction,
                          int64_t *change) {
   *change = 0;
-  if (instruction->rs1 == FRAME_POINTER) return true;  // the way out of a frame
+  if (instruction->rs1 == FRAME_POINTER && instruction->rs2 != SP) return true;  // the way out of a frame
   uint8_t other = instruction->rs1 == SP ? instruction->rs2 : instruction->rs1;
   int64_t value = constants->values[other];
   switch (instruction->opcode) {

@@ -134,6 +134,24 @@ static void test_shared_memory() {
   CHECK(real[0] == 524800 && whole[0] == 2080);
 }
 
+// The compiler starts loads early, but never ahead of a store that may be to the same place.
+__global__ void store_then_load(int *global, const int *same_global, int zero) {
+  __shared__ int shared[2];
+  shared[0] = shared[1] = 0;
+  __syncthreads();
+  int *either = zero ? global : shared;
+  global[1] = global[0] + 5;
+  either[1] = same_global[1] + 1;
+  global[0] = shared[zero + 1];
+}
+
+static void test_aliases() {
+  Buffer<int> words(2);
+  store_then_load<<<1, 1>>>(words.data, words.data, 0);
+  CHECK_KERNEL();
+  CHECK(words[0] == 6 && words[1] == 5);
+}
+
 __constant__ float weights[4] = {1, 2, 3, 4};
 __device__ int counter = 5, zeros[100];
 __device__ int *counter_address = &counter;
@@ -224,6 +242,7 @@ int main() {
   test_grid();
   test_arguments();
   test_shared_memory();
+  test_aliases();
   test_variables();
   test_calls();
   test_files();
