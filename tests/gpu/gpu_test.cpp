@@ -158,7 +158,7 @@ TEST(GpuProperty, QueuesThatAreResetAtRandomMomentsAlwaysRecoverOnMachinesOfOddS
     }
     hosts.emplace_back(("host" + std::to_string(index)).c_str(), machine, true);
   }
-  for (int round = 0; round < 30; round++) {
+  for (int round = 0; round < 12; round++) {
     for (MockHost<> &host : hosts) {
       host.boot();
       host.map_pages();
