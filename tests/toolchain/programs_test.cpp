@@ -10,6 +10,8 @@ struct Machine {
   const char *mode, *warp_size;
 };
 
+void PrintTo(const Machine &machine, std::ostream *stream) { *stream << machine.mode << machine.warp_size; }
+
 class CudaProgram : public testing::TestWithParam<Machine> {
  protected:
   static void expect_output(const std::string &program, const std::string &expected) {
@@ -32,7 +34,7 @@ TEST_P(CudaProgram, UsesTheLibrary) {
 
 INSTANTIATE_TEST_SUITE_P(Machines, CudaProgram,
                          testing::Values(Machine{"lt", "32"}, Machine{"at", "32"}, Machine{"at", "64"}),
-                         [](const auto &test) { return std::string(test.param.mode) + test.param.warp_size; });
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace gpuvp::test
