@@ -7,7 +7,7 @@
 #define PAGE_OFFSET_MASK (HART_PAGE_BYTES - 1)
 
 enum access_kind { ACCESS_LOAD, ACCESS_STORE, ACCESS_FETCH, ACCESS_KINDS };
-enum { TLB_ENTRIES = 1024 };
+enum { TLB_ENTRIES = 4096, TLB_SKEW = 397 };
 
 // One privilege's view of the direct pages, so that a trap flushes nothing.
 struct tlb {
@@ -19,7 +19,11 @@ struct tlb {
   bool holds_superpage;
 };
 
-static inline uint64_t tlb_index(uint64_t address) { return address / HART_PAGE_BYTES % TLB_ENTRIES; }
+// The skew keeps apart arrays whose distance is a power of two.
+static inline uint64_t tlb_index(uint64_t address) {
+  uint64_t page = address / HART_PAGE_BYTES;
+  return (page + page / TLB_ENTRIES * TLB_SKEW) % TLB_ENTRIES;
+}
 
 // An access that runs into the next page misses, since that page has another entry.
 static inline bool tlb_holds(const struct tlb *tlb, enum access_kind kind, uint64_t address, unsigned bytes) {
