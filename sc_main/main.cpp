@@ -1,4 +1,6 @@
 // The `gpuvp` command: picks the subcommand, and turns its errors into a message and a status.
+#include <sysc/kernel/sc_externs.h>
+
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -8,8 +10,6 @@
 #include "platform/common/error.hpp"
 #include "platform/config/text.hpp"
 #include "sc_main/commands.hpp"
-
-extern "C" int sc_elab_and_sim(int argc, char *argv[]);
 
 namespace gpuvp {
 namespace {

@@ -87,8 +87,10 @@ class Run {
     if (stats_) stats_->begin(request.machine, request.software.programs);
   }
 
-  int execute() {
+  // The exit status, or nothing if the firmware refused the program and has said why.
+  std::optional<int> execute() {
     const Verdict verdict = judge(simulate_with_progress());
+    if (board_->start_failed()) return std::nullopt;
     if (verdict.cause) report_where_all_stand(verdict.cause);
     board_->gpu().close_records();
     const CounterValues totals = current_totals();
@@ -168,14 +170,15 @@ int run_command(const Arguments &arguments) {
   const RunRequest request = read_run_request(line);
   take_over_process();
   Run run(request);
-  const int status = run.execute();
+  const std::optional<int> status = run.execute();
+  if (!status) return STATUS_ERROR;
   if (stop_signal()) {
     // Dying of the signal tells a shell to leave the loop or script that started us.
     std::signal(stop_signal(), SIG_DFL);
     std::raise(stop_signal());
   }
   // The files are closed, and the system frees a large machine much faster than its destructors would.
-  std::_Exit(status);
+  std::_Exit(*status);
 }
 
 }  // namespace gpuvp

@@ -216,6 +216,9 @@ TEST_F(Command, MistakesAreNamedBeforeTheRunAndSpoilNoFile) {
     EXPECT_EQ(outcome.out, "");
     EXPECT_PRED2(contains, outcome.err, message);
   }
+  const Outcome refused = run_gpuvp({"run", "--stats", "s.json", "broken.json"}, "", folder_.path());
+  EXPECT_EQ(refused.status, 125);
+  EXPECT_EQ(refused.err, "gpuvp: cannot run broken.json: it is not an ELF file\n");
   EXPECT_EQ(folder_.read("s.json"), "earlier");
   EXPECT_EQ(folder_.names(), (Words{"broken.json", "s.json"}));
 }

@@ -149,8 +149,7 @@ TEST_F(MachineFile, ReadsFilesAsPeopleSaveThem) {
       "\xef\xbb\xbf" + plain,
       utf16,
       plain + " // no newline",
-      "/* caf\xe9\r\n */ {\r\n\"gpu.sms\": /* a\r\nb */\r\n7\r\n, // seven\r\n \"gpu\": {\"memory.size\": \"1 "
-      "gib\",},\r\n}\r\n\r\n",
+      "/* caf\xe9\r\n */ {\r\n\"gpu.sms\": /* a\r\nb */\r\n7\r\n, \"gpu\": {\"memory.size\": \"1 gib\",},\r\n}\r\n\r\n",
       "// a\n{ // b\n\"gpu\": { // c\n\"sms\": 7 // d\n}, /* e\n*/\n\"gpu.memory.size\": \"1GiB\", // f\n} // g\n// "
       "h\n",
       R"({"format": 1, "extends": " V100", "gpu.sms": "7", "gpu.memory.size": 1073741824})",

@@ -1,8 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
-
-extern "C" int sc_elab_and_sim(int argc, char *argv[]);
+#include <systemc>
 
 extern "C" int sc_main(int argc, char *argv[]) {
   testing::InitGoogleTest(&argc, argv);
