@@ -10,5 +10,5 @@ extern "C" int sc_main(int argc, char *argv[]) {
 
 int main(int argc, char *argv[]) {
   setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 1);
-  return sc_elab_and_sim(argc, argv);
+  return sc_core::sc_elab_and_sim(argc, argv);
 }
