@@ -134,6 +134,7 @@ void block_finish_if_drained(struct sm *sm, struct block *block) {
 static void end_warp(struct sm *sm, struct warp *warp) {
   count_residence(sm, sm->cycle + 1);
   if (warp->status == STATUS_QUEUED) warp_dequeue(sm, warp);
+  warp_count_stall(sm, warp, stamp_of(sm->cycle + 1, warp_waits_for(warp)));
   trace_warp_state(sm, warp, later(sm->cycle + 1, warp->accounted_cycle), WARP_IDLE);
   register_file_give_back(&sm->commons->register_file, warp->registers);
   paths_release(&warp->paths, &sm->commons->path_storage);

@@ -22,12 +22,18 @@ static inline void put_on_wheel(struct sm *sm, const struct warp *warp) {
   }
 }
 
-static void trace_wait(const struct sm *sm, const struct warp *warp, const struct operation *operation, stamp ready) {
-  uint64_t from = later(warp->accounted_cycle, sm->cycle);
-  if (ready >= STAMP_AWAITED) {
-    trace_warp_state(sm, warp, from, operation->row[OPERAND_RS1] >= ROW_WRITES ? WARP_FENCE : WARP_MEMORY);
-    return;
+enum warp_state warp_waits_for(const struct warp *warp) {
+  switch (warp->status) {
+  case STATUS_AT_BARRIER: return WARP_BARRIER;
+  case STATUS_PARKED: return warp->ordering_lanes ? WARP_FENCE : WARP_TRANSLATION;
+  case STATUS_AWAITING_ANSWER:
+    return warp->paths.running.operation->row[OPERAND_RS1] >= ROW_WRITES ? WARP_FENCE : WARP_MEMORY;
+  default: return WARP_NOT_SELECTED;
   }
+}
+
+static void trace_wait(const struct sm *sm, const struct warp *warp, stamp ready) {
+  uint64_t from = later(warp->accounted_cycle, sm->cycle);
   if (stamp_cycle(ready) > from) trace_warp_state(sm, warp, from, stamp_reason(ready));
   trace_warp_state(sm, warp, later(from, stamp_cycle(ready)), WARP_NOT_SELECTED);
 }
@@ -35,11 +41,12 @@ static void trace_wait(const struct sm *sm, const struct warp *warp, const struc
 static inline __attribute__((always_inline)) void enqueue(struct sm *sm, struct warp *warp) {
   const struct operation *operation = warp->paths.running.operation;
   stamp ready = scoreboard_ready(&warp->scoreboard, operation);
-  if (sm->signals.warps) trace_wait(sm, warp, operation, ready);
   if (ready >= STAMP_AWAITED) {
     warp->status = STATUS_AWAITING_ANSWER;
+    if (sm->signals.warps) trace_warp_state(sm, warp, later(warp->accounted_cycle, sm->cycle), warp_waits_for(warp));
     return;
   }
+  if (sm->signals.warps) trace_wait(sm, warp, ready);
   warp_count_stall(sm, warp, ready);
   warp->status = STATUS_QUEUED;
   sm->schedulers[warp->scheduler].wanting[operation->unit] |= bit(warp->number_in_scheduler);

@@ -13,6 +13,8 @@ void sm_handle_arrivals(struct sm *sm);
 
 // Lets a warp that was waiting go on to its next instruction, once the scoreboard allows.
 void warp_resume(struct sm *sm, struct warp *warp);
+// Why a warp that is not queued cannot go on.
+enum warp_state warp_waits_for(const struct warp *warp);
 // Takes a STATUS_QUEUED warp away from its scheduler.
 void warp_dequeue(struct sm *sm, struct warp *warp);
 

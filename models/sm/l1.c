@@ -1,5 +1,6 @@
 #include "models/sm/l1.h"
 
+#include "models/cache/sectors.h"
 #include "models/sm/issue.h"
 #include "models/sm/ordered.h"
 #include "models/sm/translation.h"
@@ -7,8 +8,6 @@
 static uint32_t sets_in(const struct sm_parameters *parameters, uint64_t bytes) {
   return (uint32_t)(bytes / LINE_BYTES / parameters->l1_ways);
 }
-
-static unsigned sector_count(unsigned sectors) { return (unsigned)(UINT64_C(0x4332322132212110) >> 4 * sectors) & 7; }
 
 void l1_init(struct l1 *l1, const struct sm_parameters *parameters) {
   cache_init(&l1->tags, sets_in(parameters, parameters->l1_bytes), parameters->l1_ways);

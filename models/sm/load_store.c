@@ -210,10 +210,6 @@ static inline void complete(struct warp *warp, const struct operation *operation
   warp_go_to_next(warp);
 }
 
-static enum warp_state reason_for_parking(const struct warp *warp) {
-  return warp->ordering_lanes ? WARP_FENCE : WARP_TRANSLATION;
-}
-
 void load_store_execute(struct sm *sm, struct warp *warp) {
   const struct instruction instruction = {sm, warp, warp->paths.running.operation, false};
   if (perform(&instruction, warp->paths.running.lanes)) {
@@ -222,13 +218,13 @@ void load_store_execute(struct sm *sm, struct warp *warp) {
     if (!sm->commons->timed && warp->unanswered_ordered) warp_resume(sm, warp);
   } else if (warp->status != STATUS_ENDED) {
     warp->status = STATUS_PARKED;
-    trace_warp_state(sm, warp, sm->cycle + 1, reason_for_parking(warp));
+    trace_warp_state(sm, warp, sm->cycle + 1, warp_waits_for(warp));
   }
 }
 
 void load_store_replay(struct sm *sm, struct warp *warp, uint64_t lanes) {
   const struct instruction instruction = {sm, warp, warp->paths.running.operation, true};
-  enum warp_state reason = reason_for_parking(warp);
+  enum warp_state reason = warp_waits_for(warp);
   warp->parked_lanes &= ~lanes;
   warp->ordering_lanes &= ~lanes;
   if (!perform(&instruction, lanes)) return;

@@ -101,6 +101,14 @@ void sm_destroy(struct sm *sm) {
   free(sm);
 }
 
+void sm_count_waits(struct sm *sm, uint64_t cycle) {
+  if (!sm->warps || !sm->commons->timed) return;
+  count_residence(sm, cycle);
+  for (struct warp *warp = sm->warps; warp != sm->warps + sm->commons->capacity.warps; warp++) {
+    if (warp->status != STATUS_ENDED) warp_count_stall(sm, warp, stamp_of(sm->settled_cycle, warp_waits_for(warp)));
+  }
+}
+
 const struct sm_counters *sm_counters(const struct sm *sm) { return &sm->counters; }
 const struct sm_stall_counters *sm_stall_counters(const struct sm *sm) { return &sm->stalls.counters; }
 

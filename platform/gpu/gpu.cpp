@@ -165,7 +165,10 @@ std::vector<std::string> GpuBase::describe_warps() const {
   return summarise_warps(reports);
 }
 
-void GpuBase::close_records() { parts_->dispatcher.close_records(); }
+void GpuBase::close_records() {
+  for (const auto &sm : parts_->sms) sm->count_waits();
+  parts_->dispatcher.close_records();
+}
 
 tlm::tlm_fw_transport_if<> &GpuBase::register_interface() { return parts_->link; }
 tlm::tlm_bw_transport_if<> &GpuBase::dma_interface() { return parts_->link; }

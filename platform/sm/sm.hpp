@@ -32,6 +32,7 @@ class Sm : public sc_core::sc_module, private Agenda::Client {
   Sm(const sc_core::sc_module_name &name, const GpuContext &context, SmCommons &commons, uint32_t index);
 
   std::vector<warp_report> warps() const;
+  void count_waits() { sm_count_waits(model_.get(), agenda().clock().now()); }
   bool is_stuck() const { return sm_is_stuck(model_.get()); }
 
  private:

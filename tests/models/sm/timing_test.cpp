@@ -203,6 +203,18 @@ TEST(SmTiming, EveryCycleOfAWarpIsAnIssueOrOneStall) {
   EXPECT_EQ(accounted, bench.counters().warp_cycles);
 }
 
+TEST(SmTiming, AWaitThatIsCutShortIsCounted) {
+  Bench bench;
+  bench.window = 1;
+  const Assembler code = load_then_use(DATA, 4);
+  bench.start(code, 32);
+  bench.run_for(60);
+  sm_count_waits(bench.model, 60);
+  EXPECT_EQ(bench.stalls().stall_memory, 60 - bench.issue_cycle(code.pc("from")) - 1);
+  bench.run_for();
+  EXPECT_EQ(bench.stalls().stall_memory, 28 + ROUND_TRIP - 1) << "and not counted twice";
+}
+
 TEST(SmTiming, RunningAheadChangesNoCycle) {
   std::vector<uint64_t> cycles[2];
   for (const int ahead : {0, 1}) {
