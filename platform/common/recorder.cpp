@@ -1,22 +1,42 @@
 #include "platform/common/recorder.hpp"
 
+#include <algorithm>
+
 namespace gpuvp {
 
-void CounterSet::add(const CounterSet &other) {
-  instances_.insert(instances_.end(), other.instances_.begin(), other.instances_.end());
+void CounterSet::add(const counter_table &table, const void *values) {
+  auto block = std::find_if(blocks_.begin(), blocks_.end(), [&](const Block &each) { return each.table == &table; });
+  if (block == blocks_.end()) block = blocks_.insert(block, {&table, {}});
+  block->instances.push_back(static_cast<const uint64_t *>(values));
 }
 
-CounterValues CounterSet::totals(simulation_mode mode) const {
-  std::map<const counter_table *, std::vector<uint64_t>> sums;
-  for (const Instance &instance : instances_) {
-    std::vector<uint64_t> &sum = sums[instance.table];
-    sum.resize(instance.table->count);
-    for (size_t row = 0; row < sum.size(); row++) sum[row] += static_cast<const uint64_t *>(instance.values)[row];
+void CounterSet::add(const CounterSet &other) {
+  for (const Block &block : other.blocks_) {
+    for (const uint64_t *values : block.instances) add(*block.table, values);
   }
+}
+
+CounterSet::Snapshot CounterSet::snapshot() const {
+  Snapshot sums;
+  for (const Block &block : blocks_) {
+    for (size_t row = 0; row < block.table->count; row++) {
+      uint64_t sum = 0;
+      for (const uint64_t *values : block.instances) sum += values[row];
+      sums.push_back(sum);
+    }
+  }
+  return sums;
+}
+
+CounterValues CounterSet::totals(simulation_mode mode, const Snapshot &since) const {
+  const Snapshot now = snapshot();
   CounterValues values;
-  for (const auto &[table, sum] : sums) {
-    for (size_t row = 0; row < sum.size(); row++) {
-      if (mode == MODE_AT || table->rows[row].modes == COUNTER_BOTH_MODES) values[table->rows[row].key] += sum[row];
+  size_t index = 0;
+  for (const Block &block : blocks_) {
+    for (size_t row = 0; row < block.table->count; row++, index++) {
+      const counter &declared = block.table->rows[row];
+      if (mode == MODE_LT && declared.modes == COUNTER_AT_ONLY) continue;
+      values[declared.key] += now[index] - (since.empty() ? 0 : since[index]);
     }
   }
   return values;

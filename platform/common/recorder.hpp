@@ -21,17 +21,21 @@ using CounterValues = std::map<std::string, uint64_t>;
 // The counters of some modules, which must outlive it.
 class CounterSet {
  public:
-  void add(const counter_table &table, const void *values) { instances_.push_back({&table, values}); }
+  using Snapshot = std::vector<uint64_t>;
+
+  void add(const counter_table &table, const void *values);
   void add(const CounterSet &other);
-  // Totals over all instances, of the counters that the mode models.
-  CounterValues totals(simulation_mode mode) const;
+  // Cheap to take, and good until more counters are added.
+  Snapshot snapshot() const;
+  // Totals over all instances, of the counters that the mode models; given a snapshot, what they have gained since.
+  CounterValues totals(simulation_mode mode, const Snapshot &since = {}) const;
 
  private:
-  struct Instance {
+  struct Block {
     const counter_table *table;
-    const void *values;
+    std::vector<const uint64_t *> instances;
   };
-  std::vector<Instance> instances_;
+  std::vector<Block> blocks_;
 };
 
 struct KernelRecord {

@@ -29,7 +29,7 @@ Dispatcher::Dispatcher(const sc_core::sc_module_name &name, const GpuContext &co
 }
 
 void Dispatcher::open_record(const launch &details, uint64_t cycle) {
-  running_[details.serial] = {&details, cycle, recorder_.counters.totals(model_.setup.mode)};
+  running_[details.serial] = {&details, cycle, recorder_.counters.snapshot()};
 }
 
 void Dispatcher::close_record(uint64_t serial, uint64_t cycle, bool completed) {
@@ -49,8 +49,7 @@ void Dispatcher::close_record(uint64_t serial, uint64_t cycle, bool completed) {
   record.cycles = cycle - kernel.start_cycle;
   record.duration_ns = nanoseconds(record.cycles);
   record.completed = completed;
-  record.counters = recorder_.counters.totals(model_.setup.mode);
-  for (auto &[key, value] : record.counters) value -= kernel.counters_at_start[key];
+  record.counters = recorder_.counters.totals(model_.setup.mode, kernel.counters_at_start);
   if (recorder_.on_kernel) recorder_.on_kernel(record);
 }
 

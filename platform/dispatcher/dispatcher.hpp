@@ -29,7 +29,7 @@ class Dispatcher : public sc_core::sc_module, private Agenda::Client {
   struct RunningKernel {
     const launch *details;
     uint64_t start_cycle;
-    CounterValues counters_at_start;
+    CounterSet::Snapshot counters_at_start;
   };
 
   MessageReceiver receiver() {
