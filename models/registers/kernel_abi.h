@@ -17,6 +17,10 @@
 
 #define KERNEL_MAX_ARGUMENT_BYTES 4096
 
+// As on Volta, an SM hands out a warp's registers, and a block's shared memory, in units of these sizes.
+#define KERNEL_REGISTER_UNIT 256
+#define KERNEL_SHARED_UNIT_BYTES 256
+
 // Read-only CSRs, beside `cycle` (the SM's clock). The Y and Z of a triple follow its X.
 #define KERNEL_CSR_THREAD_INDEX_X 0xcc0
 #define KERNEL_CSR_BLOCK_INDEX_X 0xcc3

@@ -2,9 +2,6 @@
 
 #include "models/common/cycles.h"
 
-// Volta hands out a warp's registers, and a block's shared memory, in units of these sizes.
-enum { REGISTER_UNIT = 256, SHARED_UNIT_BYTES = 256 };
-
 static const char *check(const void *parameters) {
   const struct sm_parameters *sm = parameters;
   if (sm->max_shared_bytes + (uint64_t)sm->l1_ways * LINE_BYTES > sm->l1_bytes) {
@@ -31,8 +28,8 @@ struct sm_resources sm_block_needs(const struct gpu_parameters *gpu, const struc
   return (struct sm_resources){
       .blocks = 1,
       .warps = warps,
-      .registers = warps * round_up((uint64_t)launch->registers * gpu->warp_size, REGISTER_UNIT),
-      .shared_bytes = round_up(launch->shared_bytes, SHARED_UNIT_BYTES),
+      .registers = warps * round_up((uint64_t)launch->registers * gpu->warp_size, KERNEL_REGISTER_UNIT),
+      .shared_bytes = round_up(launch->shared_bytes, KERNEL_SHARED_UNIT_BYTES),
   };
 }
 

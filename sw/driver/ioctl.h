@@ -9,6 +9,8 @@
 
 #include <stdint.h>
 
+#include "models/registers/kernel_abi.h"
+
 #include "sw/driver/address_map.h"
 
 #define GPUVP_DEVICE_PATH "/dev/gpuvp"
@@ -61,9 +63,10 @@ struct gpuvp_device_request {
 };
 #define GPUVP_DESCRIBE_DEVICE GPUVP_REQUEST(0, struct gpuvp_device_request)
 
-// What a warp takes of `sm_registers`, which an SM hands out 256 at a time.
+// What a warp takes of `sm_registers`.
 static inline uint64_t gpuvp_warp_registers(const struct gpuvp_device_request *device, uint32_t thread_registers) {
-  return ((uint64_t)thread_registers * device->warp_size + 255) / 256 * 256;
+  uint64_t registers = (uint64_t)thread_registers * device->warp_size;
+  return (registers + KERNEL_REGISTER_UNIT - 1) / KERNEL_REGISTER_UNIT * KERNEL_REGISTER_UNIT;
 }
 
 struct gpuvp_memory_request {
