@@ -1,3 +1,7 @@
+if(NOT GPUVP_SOFTWARE)
+  return()
+endif()
+
 set(programs "")
 foreach(name collatz gather histogram matmul stencil vecadd)
   list(APPEND programs ${PROJECT_SOURCE_DIR}/sw/workloads/${name}.cu)
