@@ -58,8 +58,8 @@ static uint32_t immediate_of(uint32_t bits, enum isa_immediate kind) {
 }
 
 static uint16_t opcode_of(uint32_t bits) {
-  for (uint16_t opcode = 1; opcode < ISA_OPCODE_COUNT; opcode++) {
-    if ((bits & isa_info[opcode].mask) == isa_info[opcode].match) return opcode;
+  for (unsigned opcode = 1; opcode < ISA_OPCODE_COUNT; opcode++) {
+    if ((bits & isa_info[opcode].mask) == isa_info[opcode].match) return (uint16_t)opcode;
   }
   return OP_ILLEGAL;
 }

@@ -8,7 +8,7 @@ uint64_t isa_float_compute(enum isa_opcode opcode, uint64_t a, uint64_t b, uint6
 #define CASE(name, expression) \
   case OP_##name: return expression;
   switch (opcode) {
-    ISA_FLOAT_OPERATIONS(CASE)
+    ISA_FLOAT_OPERATIONS(CASE)  // NOLINT(bugprone-branch-clone): a move is a move either way
   default: return 0;
   }
 }
