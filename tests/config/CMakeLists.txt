@@ -1,1 +1,0 @@
-gpuvp_test(config LABEL unit SOURCES configuration_test.cpp LIBRARIES gpuvp::platform)

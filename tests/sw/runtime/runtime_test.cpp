@@ -1,0 +1,58 @@
+// The CUDA runtime, through programs that check themselves on the whole platform.
+#include <gtest/gtest.h>
+
+#include "tests/support/files.hpp"
+#include "tests/support/process.hpp"
+
+namespace gpuvp::test {
+namespace {
+
+struct Machine {
+  const char *mode, *pages, *memory_mib;
+};
+
+std::string name_of(const Machine &machine) {
+  return std::string(machine.mode) + '_' + machine.pages + '_' + machine.memory_mib + "MiB";
+}
+void PrintTo(const Machine &machine, std::ostream *stream) { *stream << name_of(machine); }
+
+class Runtime : public testing::TestWithParam<Machine> {
+ protected:
+  static Outcome run(const std::string &program, const std::string &setting) {
+    const Machine &machine = GetParam();
+    return run_gpuvp({"run", "--config", "small", "--mode", machine.mode, "--max-time", "1s", "--set", setting, "--set",
+                      std::string("driver.pages=") + machine.pages, "--set",
+                      std::string("gpu.memory.size=") + machine.memory_mib + "MiB",
+                      build_path("tests/sw/runtime/" + program)});
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Machines, Runtime,
+                         testing::Values(Machine{"lt", "large", "98304"}, Machine{"lt", "base", "32"},
+                                         Machine{"at", "large", "32"}, Machine{"at", "base", "1024"}),
+                         [](const auto &test) { return name_of(test.param); });
+
+TEST_P(Runtime, CallsAnswerAsCudasDo) {
+  Outcome outcome = run("calls", "gpu.sms=4");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(outcome.out, std::string("memory ") + GetParam().memory_mib + " MiB\n");
+}
+
+TEST_P(Runtime, FaultsStickAndPrintingIsFlushedInOrder) {
+  Outcome outcome = run("faults", "gpu.sm.registers=4096");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  const std::string first = "host 1\nkernel 1\nhost 2\nkernel 2\nhost 3\nkernel 3\nhost 4\nmany lines";
+  const std::string last = " in all\nkernel 4\n";
+  EXPECT_EQ(outcome.out.substr(0, first.size()), first);
+  EXPECT_EQ(outcome.out.rfind(last), outcome.out.size() - last.size()) << outcome;
+  EXPECT_TRUE(contains(outcome.err, "number == 1")) << outcome;
+  EXPECT_TRUE(contains(outcome.err, "raise cudaLimitPrintfFifoSize")) << outcome;
+}
+
+TEST(RuntimeCosts, StayWithinTheirBudgetsOfSimulatedTime) {
+  Outcome outcome = run_gpuvp({"run", build_path("tests/sw/runtime/costs")});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
+}  // namespace
+}  // namespace gpuvp::test

@@ -1,0 +1,147 @@
+// `gpuvp cc` as a user meets it: flags, files and mistakes.
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "tests/support/files.hpp"
+#include "tests/support/process.hpp"
+
+namespace gpuvp::test {
+namespace {
+
+class Compiler : public testing::Test {
+ protected:
+  Compiler() { setenv("TMPDIR", temporaries.path().c_str(), 1); }
+  ~Compiler() override {
+    EXPECT_EQ(temporaries.names(), std::vector<std::string>{});
+    unsetenv("TMPDIR");
+  }
+
+  Outcome cc(std::vector<std::string> words) const {
+    words.insert(words.begin(), "cc");
+    return run_gpuvp(words, "", folder.path());
+  }
+
+  void expect_success(const std::vector<std::string> &words) const {
+    Outcome outcome = cc(words);
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_EQ(outcome.out + outcome.err, "");
+  }
+
+  void expect_error(const std::vector<std::string> &words, const std::string &message) const {
+    Outcome outcome = cc(words);
+    EXPECT_EQ(outcome.status, 125) << outcome;
+    EXPECT_EQ(outcome.out, "");
+    EXPECT_EQ(occurrences(outcome.err, message), 1) << message << '\n' << outcome;
+  }
+
+  static int occurrences(const std::string &text, const std::string &part) {
+    int count = 0;
+    for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) count++;
+    return count;
+  }
+
+  ScratchFolder folder, temporaries;
+};
+
+TEST_F(Compiler, RefusesABadCommandLine) {
+  folder.write("a.cu", "kept");
+  folder.write("b.cu", "");
+  expect_error({}, "no input files");
+  expect_error({"a.cu", "-ptx"}, "unknown flag '-ptx'");
+  expect_error({"a.cu", "-o"}, "-o needs a value");
+  expect_error({"a.cu", "-O9"}, "-O takes 0, 1, 2, 3 or s, not '9'");
+  expect_error({"a.cu", "-x", "rust"}, "-x takes cu, c++ or c");
+  expect_error({"a.txt"}, "'a.txt' is not a .cu");
+  expect_error({"missing.cu"}, "cannot read 'missing.cu': No such file");
+  expect_error({"-c", "a.cu", "b.cu", "-o", "a.o"}, "-o needs a single source");
+  expect_error({"a.cu", "-o", "./a.cu"}, "would overwrite the input 'a.cu'");
+  EXPECT_EQ(folder.read("a.cu"), "kept");
+  EXPECT_TRUE(contains(cc({"--help"}).out, "Example:"));
+}
+
+TEST_F(Compiler, ShowsEachMessageOnce) {
+  folder.write("typo.cu", "__global__ void f(int *p) {\n  *p = missing;\n}\n");
+  expect_error({"-c", "typo.cu"}, "typo.cu:2:8: error: use of undeclared identifier 'missing'");
+  folder.write("host.cu", "#ifndef __CUDA_ARCH__\n#error only here\n#endif\n#warning on both sides\n");
+  expect_error({"-c", "host.cu"}, "warning: on both sides");
+  folder.write("device.cu", "#ifdef __CUDA_ARCH__\n#warning only here\n#endif\n");
+  Outcome outcome = cc({"-c", "device.cu"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(occurrences(outcome.err, "warning: only here"), 1) << outcome;
+  EXPECT_EQ(folder.names(), (std::vector<std::string>{"device.cu", "device.o", "host.cu", "typo.cu"}));
+}
+
+TEST_F(Compiler, NamesWhatAKernelCannotHave) {
+  folder.write("file.cu", "__global__ void f() { fopen(\"a\", \"r\"); }");
+  expect_error({"file.cu"}, "error: no matching function for call to 'fopen'");
+  folder.write("heap.cu", "__global__ void f(void **p) { *p = malloc(4); }");
+  expect_error({"heap.cu"}, "kernels have no heap");
+  folder.write("absent.cu", "__device__ int absent(); __global__ void f(int *p) { *p = absent(); }");
+  expect_error({"absent.cu"}, "undefined reference to `absent()'");
+  folder.write("large.cu", "struct Large { char bytes[4096]; }; __global__ void f(int, Large) {}");
+  expect_error({"large.cu"}, "the parameters of kernel 'f' take more than 4096 bytes");
+}
+
+TEST_F(Compiler, BuildsAsAMakefileWould) {
+  folder.write("my headers/base.h", "\xef\xbb\xbf#define BASE 30\r\n");
+  folder.write("kernel.cpp", R"(
+    #include "base.h"
+    __global__ void set(int *out) { *out = BASE + EXTRA; }
+    extern "C" void launch(int *out) { set<<<1, 1>>>(out); })");
+  folder.write("main.c", R"(
+    #include <cuda_runtime.h>
+    void launch(int *out);
+    int main(void) {
+      int *out, value = 0;
+      cudaMalloc((void **)&out, sizeof value);
+      launch(out);
+      cudaMemcpy(&value, out, sizeof value, cudaMemcpyDeviceToHost);
+      return value + ((char)-1 < 0 ? HOST : 0);
+    })");
+  expect_success({"-x", "cu", "-c", "kernel.cpp", "-I", "my headers", "-DEXTRA=10", "-std=c++14", "-O3", "-g", "-MMD",
+                  "-arch=sm_70", "-gencode", "arch=compute_70,code=sm_70", "-rdc=true", "-lineinfo", "-m64"});
+  EXPECT_TRUE(contains(folder.read("kernel.d"), "kernel.o: kernel.cpp"));
+  EXPECT_TRUE(contains(folder.read("kernel.d"), "my\\ headers/base.h"));
+  ASSERT_EQ(run_program({"riscv64-linux-gnu-ar", "rcs", "libkernel.a", "kernel.o"}, "", folder.path()).status, 0);
+  expect_success({"-L.", "-lkernel", "main.c", "-Xcompiler", "-Wall,-DHOST=2", "-lcudart", "-lm", "-o", "program"});
+  Outcome outcome = run_gpuvp({"run", "--config", "small", folder.path("program")});
+  EXPECT_EQ(outcome.status, 42) << outcome;
+}
+
+TEST_F(Compiler, GivesTheSameBytesEachTime) {
+  folder.write("a.cu", "__global__ void f() {} int main() { f<<<1, 1>>>(); }");
+  expect_success({"a.cu", "-g"});
+  expect_success({"a.cu", "-g", "-o", "again"});
+  EXPECT_TRUE(folder.read("a.out") == folder.read("again"));
+  EXPECT_FALSE(contains(folder.read("again"), "gpuvp-cc-"));
+  EXPECT_FALSE(contains(folder.read("again"), "BC\xc0\xde")) << "the program carries no bitcode";
+}
+
+TEST_F(Compiler, LeavesTheGpuOutOfAPlainProgram) {
+  folder.write("plain.c", "int main(void) { return 0; }");
+  expect_success({"plain.c"});
+  EXPECT_FALSE(contains(folder.read("a.out"), "cuda"));
+  expect_error({"plain.c", "--kernel-image"}, "no input holds device code");
+}
+
+TEST_F(Compiler, RefusesDamagedObjects) {
+  std::string object = read_file(build_path("tests/sw/toolchain/toolchain_shapes.dir/shapes.cu.o"));
+  size_t unit = object.find("GKDU");
+  ASSERT_NE(unit, std::string::npos);
+  folder.write("short.o", object.substr(0, object.size() / 2));
+  expect_error({"short.o"}, "'short.o' is damaged, or was not compiled for RISC-V");
+  folder.write("native.o", read_file(gpuvp_path()));
+  expect_error({"native.o"}, "'native.o' is damaged, or was not compiled for RISC-V");
+  object[unit + 1000] ^= 1;
+  folder.write("flipped.o", object);
+  expect_error({"flipped.o"}, "the device code in 'flipped.o' is damaged");
+  object[unit + 4] = 99;
+  folder.write("future.o", object);
+  expect_error({"future.o"}, "'future.o' holds device code of format 99");
+}
+
+}  // namespace
+}  // namespace gpuvp::test

@@ -1,1 +1,0 @@
-gpuvp_test(trace LABEL unit SOURCES vcd_test.cpp)
