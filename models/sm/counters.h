@@ -39,9 +39,20 @@
     "Atomics on global memory, one for each lane") \
   X(tlb_hits, "gpu.mmu.l1_tlb.hits", "look-ups", AT_ONLY, "Pages found in an SM's TLB") \
   X(tlb_misses, "gpu.mmu.l1_tlb.misses", "look-ups", AT_ONLY, "Pages not found in an SM's TLB")
+
+// In the order of enum arithmetic.
+#define SM_ARITHMETIC_COUNTERS(X) \
+  X(integer_operations, "gpu.sm.integer_operations", "operations", BOTH_MODES, \
+    "Integer arithmetic, logic and shifts, one for each active lane; those on addresses too") \
+  X(float32_operations, "gpu.sm.float32_operations", "operations", BOTH_MODES, \
+    "Single-precision sums, products, quotients and roots, one for each active lane; a fused multiply-add is two") \
+  X(float64_operations, "gpu.sm.float64_operations", "operations", BOTH_MODES, "The same in double precision")
 // clang-format on
 DECLARE_COUNTERS(sm, SM_COUNTERS);
 DECLARE_COUNTERS(sm_stall, SM_STALL_COUNTERS);
+DECLARE_COUNTERS(sm_arithmetic, SM_ARITHMETIC_COUNTERS);
+
+enum arithmetic { ARITHMETIC_INTEGER, ARITHMETIC_FLOAT32, ARITHMETIC_FLOAT64, ARITHMETIC_COUNT };
 
 #define STALL_ENUMERATOR(X, NAME, name, help) WARP_##NAME,
 enum warp_state { WARP_IDLE, WARP_ISSUING, WARP_STALLS(STALL_ENUMERATOR, ) WARP_STATE_COUNT };

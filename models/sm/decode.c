@@ -81,6 +81,16 @@ static void decode_memory(struct operation *operation, const struct isa_instruct
   }
 }
 
+// Moves, comparisons and conversions of floats are no arithmetic.
+static void decode_arithmetic(struct operation *operation, const struct isa_info *info, enum isa_opcode opcode) {
+  bool is_integer = info->extension != ISA_F && info->extension != ISA_D;
+  bool calculates = info->rounds && (info->rs2 || opcode == OP_FSQRT_S || opcode == OP_FSQRT_D);
+  operation->compute.arithmetic = is_integer                 ? ARITHMETIC_INTEGER
+                                  : info->extension == ISA_F ? ARITHMETIC_FLOAT32
+                                                             : ARITHMETIC_FLOAT64;
+  operation->compute.operations = info->rs3 ? 2 : is_integer || calculates;
+}
+
 static void decode_compute(struct operation *operation, const struct isa_instruction *instruction) {
   const struct isa_info *info = &isa_info[instruction->opcode];
   enum isa_rounding rounding = instruction->rounding == ROUND_DYNAMIC ? ROUND_NEAREST_EVEN : instruction->rounding;
@@ -88,6 +98,7 @@ static void decode_compute(struct operation *operation, const struct isa_instruc
   operation->kind = OPERATION_COMPUTE;
   operation->compute.opcode = instruction->opcode;
   operation->compute.rounding = (uint8_t)rounding;
+  decode_arithmetic(operation, info, instruction->opcode);
   if (!operation->run_lanes || (info->rounds && rounding != loop_rounding)) operation->run_lanes = lanes_compute_float;
 }
 

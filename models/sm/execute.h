@@ -31,6 +31,8 @@ static inline void execute(struct sm *sm, struct warp *warp) {
   sm->counters.warp_instructions++;
   sm->counters.thread_instructions += warp->paths.running_lane_count;
   if (operation->kind == OPERATION_COMPUTE) {
+    sm->arithmetic.by_kind[operation->compute.arithmetic] +=
+        warp->paths.running_lane_count * operation->compute.operations;
     run_lanes(warp, operation, warp->paths.running.lanes);
     warp_go_to_next(warp);
   } else if (operation->kind == OPERATION_MEMORY) {

@@ -87,6 +87,8 @@ struct operation {
     struct {
       uint16_t opcode;
       uint8_t rounding;
+      uint8_t arithmetic : 2;  // enum arithmetic
+      uint8_t operations : 2;  // of that kind, for each lane
     } compute;
     struct {
       uint8_t action;  // enum ordered_operation

@@ -111,6 +111,7 @@ void sm_count_waits(struct sm *sm, uint64_t cycle) {
 
 const struct sm_counters *sm_counters(const struct sm *sm) { return &sm->counters; }
 const struct sm_stall_counters *sm_stall_counters(const struct sm *sm) { return &sm->stalls.counters; }
+const struct sm_arithmetic_counters *sm_arithmetic_counters(const struct sm *sm) { return &sm->arithmetic.counters; }
 
 void sm_receive(struct sm *sm, struct message *message) { message_queue_push(&sm->inbox, message); }
 

@@ -35,6 +35,7 @@ uint64_t sm_run(struct sm *sm, uint64_t start, uint64_t limit);
 void sm_count_waits(struct sm *sm, uint64_t cycle);
 const struct sm_counters *sm_counters(const struct sm *sm);
 const struct sm_stall_counters *sm_stall_counters(const struct sm *sm);
+const struct sm_arithmetic_counters *sm_arithmetic_counters(const struct sm *sm);
 
 // Where some lanes of a living warp stand. A warp whose lanes have parted gives one report for each part.
 struct warp_report {

@@ -110,6 +110,10 @@ struct sm {
     struct sm_stall_counters counters;
     uint64_t by_reason[WARP_STATE_COUNT - WARP_FIRST_STALL];
   } stalls;
+  union {
+    struct sm_arithmetic_counters counters;
+    uint64_t by_kind[ARITHMETIC_COUNT];
+  } arithmetic;
 
   // In at.
   uint64_t wheel_occupied;  // a bit for each entry that may hold a warp, in any scheduler's wheel

@@ -18,6 +18,7 @@ Sm::Sm(const sc_core::sc_module_name &name, const GpuContext &context, SmCommons
   model_.reset(sm_create(commons.get(), index, ring.port(), control.port(), &scope));
   context.recorder.counters.add(sm_counter_table, sm_counters(model_.get()));
   context.recorder.counters.add(sm_stall_counter_table, sm_stall_counters(model_.get()));
+  context.recorder.counters.add(sm_arithmetic_counter_table, sm_arithmetic_counters(model_.get()));
 }
 
 void Sm::receive(message &received) {

@@ -43,6 +43,15 @@ TEST_P(SmExecution, LanesThatPartMeetAgain) {
   EXPECT_EQ(bench.counters().warp_instructions, 5 + 4 + (4 * (lanes - 2) + 1) + 8);
 }
 
+TEST_P(SmExecution, ArithmeticIsCountedByLaneAndKind) {
+  code(OP_ADD, A2, A2, A2)(OP_FMADD_S, A2, A2, A2, A2)(OP_FSQRT_S, A2, A2)(OP_FSGNJ_S, A2, A2, A2);
+  bench.run(code(OP_FCVT_D_S, A2, A2)(OP_FMUL_D, A2, A2, A2)(OP_FLT_D, A2, A2, A2).ret(), 70);
+  const auto *counted = sm_arithmetic_counters(bench.model);
+  EXPECT_EQ(counted->integer_operations, 70u);
+  EXPECT_EQ(counted->float32_operations, 3 * 70u);
+  EXPECT_EQ(counted->float64_operations, 70u);
+}
+
 TEST_P(SmExecution, AnIndirectJumpSendsEachLaneItsOwnWay) {
   code.csr(T0, KERNEL_CSR_THREAD_INDEX_X)(OP_ANDI, T0, T0, 3)(OP_ADDI, A2, ZERO, 0);
   code(OP_AUIPC, T1, 0, 0)(OP_SH2ADD, T1, T0, T1)(OP_JALR, T1, T1, 12);
