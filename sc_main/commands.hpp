@@ -14,7 +14,9 @@ using Arguments = std::vector<std::string>;
 
 int cc_command(const Arguments &arguments);
 int config_command(const Arguments &arguments);
+int report_command(const Arguments &arguments);
 int run_command(const Arguments &arguments);
+int sweep_command(const Arguments &arguments);
 
 // The path of one of the parts that come with the command, such as "firmware.elf": they lie in ../lib/gpuvp from it.
 std::string library_path(const std::string &name);

@@ -1,0 +1,63 @@
+// What a sweep's folder holds, finished or not. docs/studies.md gives the layout.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "platform/common/recorder.hpp"
+
+namespace gpuvp {
+
+// One of the ways in which points differ: "program", "variant", "config", "mode" or a key of the machine.
+struct Axis {
+  std::string name;
+  std::vector<std::string> values;  // in the study's order, all different
+  std::optional<size_t> baseline;   // none if each of its values has a baseline of its own
+};
+
+// A counter, or a ratio of two sums of counters. An empty sum stands for 1.
+struct Plot {
+  std::string name;
+  std::vector<std::string> numerator, denominator;
+  bool relative = true;  // whether charts divide it by the baseline's
+
+  // Nothing if a counter is absent or the denominator is 0.
+  std::optional<double> value(const CounterValues &counters) const;
+};
+
+enum class PointStatus { missing, ok, failed, deadlock, max_time, timeout, error };
+
+// As results.csv has it.
+const char *status_name(PointStatus status);
+
+struct Outcome {
+  PointStatus status = PointStatus::missing;
+  std::string cause;       // one line; empty if the point is ok or missing
+  CounterValues counters;  // empty unless it is ok
+};
+
+struct PointResult {
+  std::vector<size_t> position;       // an index into each axis's values
+  std::vector<std::string> programs;  // those that ran together, each with its arguments
+  std::string folder;                 // from the sweep's folder; holds stats.json
+  std::string fingerprint;            // of all that its result depends on
+  Outcome outcome;
+};
+
+struct SweepResults {
+  std::string title, description;
+  bool quick = false;
+  std::vector<Axis> axes;           // "program" first, then "variant" if there are any, then what is varied
+  std::vector<Plot> plots;          // at least one
+  std::vector<PointResult> points;  // every combination, with the last axis changing fastest
+
+  // The point that this one is measured against, which may be itself.
+  const PointResult &baseline_of(const PointResult &point) const;
+};
+
+// Works during a sweep, too. Throws Error if the folder is not a sweep's.
+SweepResults load_sweep(const std::string &folder);
+
+}  // namespace gpuvp
