@@ -81,6 +81,7 @@ class Run {
       summary_.add(kernel);
       if (stats_) stats_->add(kernel);
     };
+    if (stats_) recorder_.on_copy = [this](const CopyRecord &copy) { stats_->add(copy); };
     CompiledSoftware compiled;
     board_.emplace(request.machine, recorder_, compiled.compile(request.software));
     if (waveform_) waveform_->check_filters();

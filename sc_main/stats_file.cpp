@@ -53,8 +53,21 @@ void StatsFile::add(const KernelRecord &kernel) {
   file_.write(",\n     \"counters\": {" + counters_json(kernel.counters, ", ") + "}}");
 }
 
+void StatsFile::add(const CopyRecord &copy) {
+  copies_.write(has_copies_ ? ",\n" : "\n");
+  has_copies_ = true;
+  copies_.write("    {\"kind\": " + json_string(copy.kind) + ", \"bytes\": " + std::to_string(copy.bytes));
+  copies_.write(", \"engine\": " + std::to_string(copy.engine));
+  copies_.write(", \"start_ns\": " + std::to_string(copy.start_ns));
+  copies_.write(", \"duration_ns\": " + std::to_string(copy.duration_ns));
+  copies_.write(copy.completed ? ", \"completed\": true}" : ", \"completed\": false}");
+}
+
 void StatsFile::end(const char *ending, int status, const CounterValues &totals) {
   file_.write(has_kernels_ ? "\n  ],\n" : "],\n");
+  file_.write("  \"copies\": [");
+  copies_.pour_into(file_);
+  file_.write(has_copies_ ? "\n  ],\n" : "],\n");
   file_.write("  \"counters\": {\n    " + counters_json(totals, ",\n    ") + "\n  },\n");
   file_.write("  \"ending\": " + json_string(ending) + ",\n  \"status\": " + std::to_string(status) + "\n}\n");
 }

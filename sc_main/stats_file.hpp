@@ -1,4 +1,5 @@
-// The stats file, whose format docs/counters.md gives. Each kernel is written as it ends, so memory stays flat.
+// The stats file, whose format docs/counters.md gives. Memory stays flat: each kernel is written as it ends, and
+// the copies wait in a spool until the list of kernels is closed.
 #pragma once
 
 #include <string>
@@ -6,6 +7,7 @@
 
 #include "platform/board/board.hpp"
 #include "sc_main/output_file.hpp"
+#include "sc_main/spool.hpp"
 
 namespace gpuvp {
 
@@ -15,13 +17,15 @@ class StatsFile {
 
   void begin(const Configuration &machine, const std::vector<Program> &programs);
   void add(const KernelRecord &kernel);
+  void add(const CopyRecord &copy);
   void end(const char *ending, int status, const CounterValues &totals);
 
   OutputFile &file() { return file_; }
 
  private:
   OutputFile file_;
-  bool has_kernels_ = false;
+  Spool copies_;
+  bool has_kernels_ = false, has_copies_ = false;
 };
 
 }  // namespace gpuvp

@@ -50,6 +50,12 @@ static struct copy_range job_side(const struct chunk *chunk, enum side side) {
   return range;
 }
 
+static enum copy_kind kind_of(const struct copy_job *job, struct copy_range source, struct copy_range destination) {
+  if (job->is_fill) return COPY_FILL;
+  if (destination.space == GPU_SPACE_HOST) return COPY_TO_HOST;
+  return source.space == GPU_SPACE_HOST ? COPY_TO_GPU : COPY_LOCAL;
+}
+
 static void fail(struct chunk *chunk, enum side side, enum gpu_error error, const char *why) {
   const struct copy_job *job = chunk->engine->job;
   uint64_t address = job_side(chunk, side).address;
@@ -146,7 +152,9 @@ static void time_lines(struct copy_engines *copier, struct chunk *chunk, uint64_
 }
 
 static bool move_bytes(struct copy_engines *copier, struct chunk *chunk, enum side side, uint64_t cycle) {
+  const struct copy_job *job = chunk->engine->job;
   uint64_t address = chunk->sides[side].address;
+  chunk->engine->kind = kind_of(job, chunk->sides[SOURCE], chunk->sides[DESTINATION]);
   if (chunk->sides[side].space == GPU_SPACE_HOST) {
     chunk->request = dma_request(address, chunk->data, chunk->bytes, side == DESTINATION);
     message_send(&copier->setup.link, &chunk->request.message, cycle);
@@ -156,7 +164,6 @@ static bool move_bytes(struct copy_engines *copier, struct chunk *chunk, enum si
     fail(chunk, side, GPU_ERROR_COPY_ADDRESS, "lies beyond the GPU's memory");
     return false;
   }
-  const struct copy_job *job = chunk->engine->job;
   uint8_t *bytes = copier->setup.memory->bytes + address;
   if (side == SOURCE) {
     memcpy(chunk->data, bytes, chunk->bytes);
@@ -175,11 +182,11 @@ static void make_pattern(struct chunk *chunk) {
 
 static void count(struct copy_engines *copier, const struct chunk *chunk, uint64_t cycle) {
   struct copy_engine *engine = chunk->engine;
-  uint64_t *counter = &copier->counters.local_bytes;
-  if (chunk->sides[SOURCE].space == GPU_SPACE_HOST) counter = &copier->counters.to_gpu_bytes;
-  if (chunk->sides[DESTINATION].space == GPU_SPACE_HOST) counter = &copier->counters.to_host_bytes;
-  if (engine->job->is_fill) counter = &copier->counters.fill_bytes;
-  *counter += chunk->bytes;
+  uint64_t *const counters[] = {[COPY_TO_GPU] = &copier->counters.to_gpu_bytes,
+                                [COPY_TO_HOST] = &copier->counters.to_host_bytes,
+                                [COPY_LOCAL] = &copier->counters.local_bytes,
+                                [COPY_FILL] = &copier->counters.fill_bytes};
+  *counters[kind_of(engine->job, chunk->sides[SOURCE], chunk->sides[DESTINATION])] += chunk->bytes;
   engine->finished_bytes += chunk->bytes;
   trace_change(&copier->setup.trace, engine->signal, cycle, engine->job->bytes - engine->finished_bytes);
 }
@@ -222,7 +229,10 @@ static void start_chunk(struct copy_engines *copier, struct copy_engine *engine,
 static void advance_engine(struct copy_engines *copier, struct copy_engine *engine, uint64_t cycle) {
   while (engine->job || copier->waiting_jobs.head) {
     if (!engine->job) {
-      *engine = (struct copy_engine){.job = (struct copy_job *)message_queue_pop(&copier->waiting_jobs),
+      struct copy_job *job = (struct copy_job *)message_queue_pop(&copier->waiting_jobs);
+      *engine = (struct copy_engine){.job = job,
+                                     .kind = kind_of(job, job->source, job->destination),
+                                     .start_cycle = cycle,
                                      .signal = engine->signal};
       trace_change(&copier->setup.trace, engine->signal, cycle, engine->job->bytes);
     }
@@ -232,6 +242,7 @@ static void advance_engine(struct copy_engines *copier, struct copy_engine *engi
     }
     if (engine->chunks) return;
     trace_change(&copier->setup.trace, engine->signal, cycle, 0);
+    if (copier->setup.observer.ended) copier->setup.observer.ended(copier->setup.observer.context, engine, cycle);
     message_reply(&copier->setup.commands, &engine->job->message, cycle);
     engine->job = NULL;
   }

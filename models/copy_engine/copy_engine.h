@@ -29,6 +29,16 @@
 DECLARE_PARAMETERS(copy_engine, COPY_ENGINE_PARAMETERS);
 DECLARE_COUNTERS(copy_engine, COPY_ENGINE_COUNTERS);
 
+enum copy_kind { COPY_TO_GPU, COPY_TO_HOST, COPY_LOCAL, COPY_FILL };
+
+struct copy_engine;
+
+// Hears of each job as an engine leaves it. The function may be null.
+struct copy_observer {
+  void (*ended)(void *context, const struct copy_engine *engine, uint64_t cycle);
+  void *context;
+};
+
 struct copy_engine_setup {
   struct copy_engine_parameters parameters;
   struct gpu_parameters gpu;
@@ -36,6 +46,7 @@ struct copy_engine_setup {
   struct sparse_memory *memory;
   struct message_port commands, ring, link;
   struct trace_scope trace;
+  struct copy_observer observer;
 };
 
 // The latest page that one side of a job has had translated.
@@ -45,7 +56,8 @@ struct copy_translation {
 
 struct copy_engine {
   struct copy_job *job;
-  uint64_t started_bytes, finished_bytes;
+  enum copy_kind kind;  // a virtual address counts as the GPU's until it is translated
+  uint64_t start_cycle, started_bytes, finished_bytes;
   bool stopping;                       // after an error or a cancellation
   uint32_t chunks, lines;              // under way
   uint64_t line_cycle;                 // the earliest for the next line

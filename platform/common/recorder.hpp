@@ -1,4 +1,4 @@
-// Where modules leave what a user wants to know: counters, waveform signals, finished kernels and a guest's mistakes.
+// Where modules leave what a user wants to know: counters, waveform signals, kernels, copies and a guest's mistakes.
 #pragma once
 
 #include <array>
@@ -47,10 +47,19 @@ struct KernelRecord {
   CounterValues counters;  // what the GPU's counters gained while it ran
 };
 
+struct CopyRecord {
+  const char *kind = "";  // "to_gpu", "to_host", "local" or "fill"
+  uint32_t engine = 0;
+  uint64_t bytes = 0;  // those that arrived
+  uint64_t start_ns = 0, duration_ns = 0;
+  bool completed = false;  // false if it faulted or was cancelled, or the run ended first
+};
+
 struct Recorder {
   CounterSet counters;
   trace_sink *trace = nullptr;
   std::function<void(const KernelRecord &)> on_kernel;
+  std::function<void(const CopyRecord &)> on_copy;
   // One line, with no prefix or newline, on what a guest did wrong.
   std::function<void(const std::string &)> on_guest_error;
 

@@ -15,20 +15,11 @@ class CopyEngines : public sc_core::sc_module, private Agenda::Client {
   MessageTarget commands{"commands", receiver()};
   MessageInitiator ring{"ring", receiver()}, link{"link", receiver()};
 
-  CopyEngines(const sc_core::sc_module_name &name, const GpuContext &context)
-      : sc_module(name), Client(context.agenda) {
-    const copy_engine_setup setup{context.configuration.get<copy_engine_parameters>(copy_engine_parameter_table),
-                                  context.shape,
-                                  context.configuration.mode,
-                                  &context.memory,
-                                  commands.port(),
-                                  ring.port(),
-                                  link.port(),
-                                  context.scope(*this)};
-    copy_engines_init(&model_, &setup);
-    context.recorder.counters.add(copy_engine_counter_table, &model_.counters);
-  }
+  CopyEngines(const sc_core::sc_module_name &name, const GpuContext &context);
   ~CopyEngines() override { copy_engines_destroy(&model_); }
+
+  // For a run that is cut short: records each copy that is under way.
+  void close_records();
 
  private:
   MessageReceiver receiver() {
@@ -38,7 +29,9 @@ class CopyEngines : public sc_core::sc_module, private Agenda::Client {
     };
   }
   uint64_t run(uint64_t start, uint64_t limit) override { return copy_engines_run(&model_, start, limit); }
+  void close_record(const copy_engine &engine, uint64_t cycle) const;
 
+  Recorder &recorder_;
   copy_engines model_{};
 };
 

@@ -72,6 +72,9 @@ Recorder recorder_in_front_of(Recorder *outer) {
   inner.on_kernel = [outer](const KernelRecord &record) {
     if (outer && outer->on_kernel) outer->on_kernel(record);
   };
+  inner.on_copy = [outer](const CopyRecord &record) {
+    if (outer && outer->on_copy) outer->on_copy(record);
+  };
   inner.on_guest_error = [outer](const std::string &text) {
     if (outer && outer->on_guest_error) {
       outer->on_guest_error(text);
@@ -168,6 +171,7 @@ std::vector<std::string> GpuBase::describe_warps() const {
 void GpuBase::close_records() {
   for (const auto &sm : parts_->sms) sm->count_waits();
   parts_->dispatcher.close_records();
+  parts_->copy_engines.close_records();
 }
 
 tlm::tlm_fw_transport_if<> &GpuBase::register_interface() { return parts_->link; }

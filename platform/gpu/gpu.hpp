@@ -36,8 +36,8 @@ class GpuBase : public sc_core::sc_module {
   // Lines that say, for each running kernel, where its live warps stand. Empty if no kernel is running.
   std::vector<std::string> describe_warps() const;
 
-  // For a run that is cut short: hands the Recorder each kernel that is still running, marked as not completed, and
-  // brings the counters up to the present. Call it before reading them.
+  // For a run that is cut short: hands the Recorder each kernel and copy that is still running, marked as not
+  // completed, and brings the counters up to the present. Call it before reading them.
   void close_records();
 
  protected:

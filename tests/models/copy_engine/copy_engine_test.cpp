@@ -84,6 +84,22 @@ TEST_F(CopyEngineModel, APageIsTranslatedFetchedAndWrittenAtALineACycle) {
   EXPECT_EQ(model.counters.to_gpu_bytes, PAGE);
 }
 
+TEST_F(CopyEngineModel, AnObserverHearsOfEachJobWithTheKindThatTranslationShowed) {
+  using Heard = std::tuple<copy_kind, uint64_t, uint64_t, uint64_t>;
+  std::vector<Heard> heard;
+  model.setup.observer.context = &heard;
+  model.setup.observer.ended = [](void *list, const copy_engine *engine, uint64_t cycle) {
+    static_cast<std::vector<Heard> *>(list)->emplace_back(engine->kind, engine->finished_bytes, engine->start_cycle,
+                                                          cycle);
+  };
+  pages[7] = 0x3000 | USABLE | GPU_PAGE_HOST;
+  now = 50;
+  submit({0x7000, GPU_SPACE_VIRTUAL}, {0, GPU_SPACE_PHYSICAL}, PAGE);
+  submit({0, GPU_SPACE_HOST}, {0x8000, GPU_SPACE_VIRTUAL}, PAGE);  // not mapped
+  settle();
+  EXPECT_EQ(heard, (std::vector<Heard>{{COPY_TO_GPU, 0, 50, 250}, {COPY_TO_GPU, PAGE, 50, 250 + 1000 + 31 + 200}}));
+}
+
 TEST_F(CopyEngineModel, LinesOutstandingAreBounded) {
   model.setup.parameters.lines = 8;
   const Job &job = submit({0, GPU_SPACE_PHYSICAL}, {0, GPU_SPACE_HOST}, PAGE);
