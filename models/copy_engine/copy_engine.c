@@ -53,7 +53,7 @@ static struct copy_range job_side(const struct chunk *chunk, enum side side) {
 static enum copy_kind kind_of(const struct copy_job *job, struct copy_range source, struct copy_range destination) {
   if (job->is_fill) return COPY_FILL;
   if (destination.space == GPU_SPACE_HOST) return COPY_TO_HOST;
-  return source.space == GPU_SPACE_HOST ? COPY_TO_GPU : COPY_LOCAL;
+  return source.space == GPU_SPACE_HOST ? COPY_TO_GPU : COPY_WITHIN_GPU;
 }
 
 static void fail(struct chunk *chunk, enum side side, enum gpu_error error, const char *why) {
@@ -184,7 +184,7 @@ static void count(struct copy_engines *copier, const struct chunk *chunk, uint64
   struct copy_engine *engine = chunk->engine;
   uint64_t *const counters[] = {[COPY_TO_GPU] = &copier->counters.to_gpu_bytes,
                                 [COPY_TO_HOST] = &copier->counters.to_host_bytes,
-                                [COPY_LOCAL] = &copier->counters.local_bytes,
+                                [COPY_WITHIN_GPU] = &copier->counters.within_gpu_bytes,
                                 [COPY_FILL] = &copier->counters.fill_bytes};
   *counters[kind_of(engine->job, chunk->sides[SOURCE], chunk->sides[DESTINATION])] += chunk->bytes;
   engine->finished_bytes += chunk->bytes;

@@ -23,13 +23,13 @@
 #define COPY_ENGINE_COUNTERS(X) \
   X(to_gpu_bytes, "gpu.copy.to_gpu_bytes", "bytes", BOTH_MODES, "Copied from the host to GPU memory") \
   X(to_host_bytes, "gpu.copy.to_host_bytes", "bytes", BOTH_MODES, "Copied to the host") \
-  X(local_bytes, "gpu.copy.local_bytes", "bytes", BOTH_MODES, "Copied within GPU memory") \
+  X(within_gpu_bytes, "gpu.copy.within_gpu_bytes", "bytes", BOTH_MODES, "Copied within GPU memory") \
   X(fill_bytes, "gpu.copy.fill_bytes", "bytes", BOTH_MODES, "Filled with a pattern")
 // clang-format on
 DECLARE_PARAMETERS(copy_engine, COPY_ENGINE_PARAMETERS);
 DECLARE_COUNTERS(copy_engine, COPY_ENGINE_COUNTERS);
 
-enum copy_kind { COPY_TO_GPU, COPY_TO_HOST, COPY_LOCAL, COPY_FILL };
+enum copy_kind { COPY_TO_GPU, COPY_TO_HOST, COPY_WITHIN_GPU, COPY_FILL };
 
 struct copy_engine;
 

@@ -48,7 +48,7 @@ struct KernelRecord {
 };
 
 struct CopyRecord {
-  const char *kind = "";  // "to_gpu", "to_host", "local" or "fill"
+  const char *kind = "";  // "to_gpu", "to_host", "within_gpu" or "fill"
   uint32_t engine = 0;
   uint64_t bytes = 0;  // those that arrived
   uint64_t start_ns = 0, duration_ns = 0;

@@ -21,7 +21,7 @@ CopyEngines::CopyEngines(const sc_core::sc_module_name &name, const GpuContext &
 }
 
 void CopyEngines::close_record(const copy_engine &engine, uint64_t cycle) const {
-  constexpr const char *KIND_NAMES[] = {"to_gpu", "to_host", "local", "fill"};
+  constexpr const char *KIND_NAMES[] = {"to_gpu", "to_host", "within_gpu", "fill"};
   const auto nanoseconds = [this](uint64_t at) {
     return cycles_to_picoseconds(at, model_.setup.gpu.clock_hertz) / NANOSECONDS;
   };
