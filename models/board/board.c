@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "models/common/arithmetic.h"
+
 enum { PAGE_BYTES = 4096 };
 
 DEFINE_PARAMETER_TABLE(board, BOARD_PARAMETERS, NULL);
@@ -9,7 +11,7 @@ DEFINE_PARAMETER_TABLE(board, BOARD_PARAMETERS, NULL);
 uint64_t boot_block_bytes(const struct board_program *programs, uint32_t program_count) {
   uint64_t bytes = sizeof(struct boot_block) + program_count * sizeof(struct boot_program);
   for (uint32_t index = 0; index < program_count; index++) bytes += programs[index].argument_bytes;
-  return (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+  return round_up(bytes, PAGE_BYTES);
 }
 
 void boot_block_write(const struct sparse_memory *ram, struct boot_block facts, const struct board_program *programs,

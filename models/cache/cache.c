@@ -4,12 +4,13 @@
 #include <string.h>
 
 #include "models/common/allocate.h"
+#include "models/common/arithmetic.h"
 
 void cache_init(struct cache *cache, uint32_t sets, uint32_t ways) {
   *cache = (struct cache){
       .sets = divisor_of(sets),
       .ways = ways,
-      .set_stride = (ways + CACHE_TAG_GROUP - 1) / CACHE_TAG_GROUP * CACHE_TAG_GROUP,
+      .set_stride = (uint32_t)round_up(ways, CACHE_TAG_GROUP),
       .most_sets = sets,
       .policy = *cache_policy_at(0),
   };

@@ -11,8 +11,8 @@
 #include <emmintrin.h>
 #endif
 
-#include "models/cache/divisor.h"
 #include "models/cache/policy.h"
+#include "models/common/divisor.h"
 
 struct cache_line {
   uint64_t last_use;

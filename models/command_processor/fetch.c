@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "models/common/arithmetic.h"
+
 enum { LEAST_RING_BYTES = 64, MOST_RING_BYTES = 1 << 30, MOST_READ_BYTES = 4096 };
 
 #define REQUIRE(condition, ...) \
@@ -32,8 +34,8 @@ void fetch_more(struct command_processor *processor, struct command_queue *queue
 
   uint32_t in_ring = fetch->fetched % registers->ring_bytes, in_buffer = fetch->fetched % PREFETCH_BYTES;
   uint32_t room = PREFETCH_BYTES - (fetch->fetched - registers->completed);
-  uint64_t bytes = earlier(earlier(fetch->announced - fetch->fetched, MOST_READ_BYTES),
-                           earlier(registers->ring_bytes - in_ring, PREFETCH_BYTES - in_buffer));
+  uint64_t bytes = lesser(lesser(fetch->announced - fetch->fetched, MOST_READ_BYTES),
+                          lesser(registers->ring_bytes - in_ring, PREFETCH_BYTES - in_buffer));
   if (bytes > room) return;
 
   fetch->under_way = true;
@@ -75,7 +77,7 @@ static bool take(struct command_queue *queue, uint32_t bytes) {
     return false;
   }
   uint32_t start = completed % PREFETCH_BYTES;
-  size_t before_wrap = earlier(bytes, PREFETCH_BYTES - start);
+  size_t before_wrap = lesser(bytes, PREFETCH_BYTES - start);
   memcpy(queue->command.bytes, fetch->bytes + start, before_wrap);
   memcpy(queue->command.bytes + before_wrap, fetch->bytes, bytes - before_wrap);
   return true;

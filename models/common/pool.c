@@ -4,11 +4,12 @@
 #include <stdlib.h>
 
 #include "models/common/allocate.h"
+#include "models/common/arithmetic.h"
 
 enum { ALIGNMENT = 64, SLAB_BYTES = 16384 };
 
 void pool_init(struct pool *pool, size_t object_bytes) {
-  *pool = (struct pool){.object_bytes = (object_bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT};
+  *pool = (struct pool){.object_bytes = round_up(object_bytes, ALIGNMENT)};
 }
 
 void pool_destroy(struct pool *pool) {
@@ -21,7 +22,7 @@ void pool_destroy(struct pool *pool) {
 }
 
 void pool_grow(struct pool *pool) {
-  size_t count = (SLAB_BYTES + pool->object_bytes - 1) / pool->object_bytes;
+  size_t count = divide_rounding_up(SLAB_BYTES, pool->object_bytes);
   void **slab = (void **)allocate(1, count * pool->object_bytes + ALIGNMENT);
   *slab = pool->slabs;
   pool->slabs = (void *)slab;

@@ -14,12 +14,12 @@ DEFINE_COUNTER_TABLE(dispatcher, DISPATCHER_COUNTERS);
 struct block {
   struct message message;
   struct block_order order;
-  struct kernel *kernel;
+  struct running_kernel *kernel;
   uint32_t sm;
 };
 
-struct kernel {
-  struct kernel *next;
+struct running_kernel {
+  struct running_kernel *next;
   struct launch_job *job;
   struct sm_resources needs;
   uint32_t next_index[3];
@@ -41,7 +41,7 @@ void dispatcher_init(struct dispatcher *dispatcher, const struct dispatcher_setu
   dispatcher->launch_signal = trace_declare(&setup->trace, 32, NULL, "latest_launch");
 }
 
-static void free_kernel(struct kernel *kernel) {
+static void free_kernel(struct running_kernel *kernel) {
   free(kernel->resident);
   free(kernel->may_have_room);
   free(kernel);
@@ -49,7 +49,7 @@ static void free_kernel(struct kernel *kernel) {
 
 void dispatcher_destroy(struct dispatcher *dispatcher) {
   while (dispatcher->kernels) {
-    struct kernel *kernel = dispatcher->kernels;
+    struct running_kernel *kernel = dispatcher->kernels;
     dispatcher->kernels = kernel->next;
     free_kernel(kernel);
   }
@@ -85,13 +85,13 @@ static void start_kernel(struct dispatcher *dispatcher, struct launch_job *job, 
     message_reply(&setup->commands, &job->message, cycle);
     return;
   }
-  struct kernel **last = &dispatcher->kernels;
+  struct running_kernel **last = &dispatcher->kernels;
   while (*last) last = &(*last)->next;
-  *last = allocate(1, sizeof(struct kernel));
-  **last = (struct kernel){.job = job,
-                           .needs = sm_block_needs(&setup->gpu, &job->launch),
-                           .resident = allocate(setup->gpu.sms, sizeof(uint32_t)),
-                           .may_have_room = memset(allocate(setup->gpu.sms, 1), true, setup->gpu.sms)};
+  *last = allocate(1, sizeof(struct running_kernel));
+  **last = (struct running_kernel){.job = job,
+                                   .needs = sm_block_needs(&setup->gpu, &job->launch),
+                                   .resident = allocate(setup->gpu.sms, sizeof(uint32_t)),
+                                   .may_have_room = memset(allocate(setup->gpu.sms, 1), true, setup->gpu.sms)};
   dispatcher_count_cycles(dispatcher, cycle);
   setup->observer.started(setup->observer.context, &job->launch, cycle);
   dispatcher->counters.kernels++;
@@ -100,7 +100,7 @@ static void start_kernel(struct dispatcher *dispatcher, struct launch_job *job, 
   trace_change(&setup->trace, dispatcher->launch_signal, cycle, (uint32_t)job->launch.serial);
 }
 
-static void end_kernel_if_done(struct dispatcher *dispatcher, struct kernel *kernel, uint64_t cycle) {
+static void end_kernel_if_done(struct dispatcher *dispatcher, struct running_kernel *kernel, uint64_t cycle) {
   const struct dispatcher_setup *setup = &dispatcher->setup;
   if (kernel->unanswered || !(kernel->all_placed || kernel->aborted)) return;
   dispatcher_count_cycles(dispatcher, cycle);
@@ -114,7 +114,7 @@ static void end_kernel_if_done(struct dispatcher *dispatcher, struct kernel *ker
     kernel->idle_blocks = block->next;
     pool_give_back(&dispatcher->blocks, block);
   }
-  struct kernel **link = &dispatcher->kernels;
+  struct running_kernel **link = &dispatcher->kernels;
   while (*link != kernel) link = &(*link)->next;
   *link = kernel->next;
   free_kernel(kernel);
@@ -129,7 +129,7 @@ static void send_to_sm(struct dispatcher *dispatcher, struct block *block, uint6
   message_send(&dispatcher->setup.sms, &block->message, cycle);
 }
 
-static void abort_kernel(struct dispatcher *dispatcher, struct kernel *kernel, uint64_t cycle) {
+static void abort_kernel(struct dispatcher *dispatcher, struct running_kernel *kernel, uint64_t cycle) {
   if (kernel->aborted) return;
   kernel->aborted = true;
   for (uint32_t sm = 0; sm < dispatcher->setup.gpu.sms; sm++) {
@@ -164,13 +164,13 @@ static void note_fault(struct outcome *outcome, const struct fault *fault) {
 }
 
 static void end_block(struct dispatcher *dispatcher, struct block *block, uint64_t cycle) {
-  struct kernel *kernel = block->kernel;
+  struct running_kernel *kernel = block->kernel;
   struct sm_resources *free = &dispatcher->free[block->sm];
   free->blocks += kernel->needs.blocks;
   free->warps += kernel->needs.warps;
   free->registers += kernel->needs.registers;
   free->shared_bytes += kernel->needs.shared_bytes;
-  for (struct kernel *any = dispatcher->kernels; any; any = any->next) any->may_have_room[block->sm] = true;
+  for (struct running_kernel *any = dispatcher->kernels; any; any = any->next) any->may_have_room[block->sm] = true;
   kernel->resident[block->sm]--;
   dispatcher->resident_blocks--;
   trace_change(&dispatcher->setup.trace, dispatcher->blocks_signal, cycle, dispatcher->resident_blocks);
@@ -183,7 +183,7 @@ static void end_block(struct dispatcher *dispatcher, struct block *block, uint64
 }
 
 static void take_answer(struct dispatcher *dispatcher, struct block *block, uint64_t cycle) {
-  struct kernel *kernel = block->kernel;
+  struct running_kernel *kernel = block->kernel;
   kernel->unanswered--;
   if (block->message.kind == MESSAGE_RUN_BLOCK) {
     end_block(dispatcher, block, cycle);
@@ -194,7 +194,7 @@ static void take_answer(struct dispatcher *dispatcher, struct block *block, uint
 }
 
 static void cancel(struct dispatcher *dispatcher, struct message *request, uint64_t cycle) {
-  struct kernel *kernel = dispatcher->kernels;
+  struct running_kernel *kernel = dispatcher->kernels;
   while (kernel && kernel->job->message.tag != request->tag) kernel = kernel->next;
   if (kernel) {
     abort_kernel(dispatcher, kernel, cycle);
@@ -204,7 +204,7 @@ static void cancel(struct dispatcher *dispatcher, struct message *request, uint6
 }
 
 // The next SM in turn that has room for one of the kernel's blocks, or false.
-static bool find_room(struct dispatcher *dispatcher, struct kernel *kernel, uint32_t *sm) {
+static bool find_room(struct dispatcher *dispatcher, struct running_kernel *kernel, uint32_t *sm) {
   uint8_t *flags = kernel->may_have_room;
   for (;;) {
     uint8_t *flag = memchr(flags + dispatcher->next_sm, true, dispatcher->setup.gpu.sms - dispatcher->next_sm);
@@ -216,12 +216,12 @@ static bool find_room(struct dispatcher *dispatcher, struct kernel *kernel, uint
   }
 }
 
-static bool has_stack_slot(const struct kernel *kernel) {
+static bool has_stack_slot(const struct running_kernel *kernel) {
   return !kernel->job->launch.stack_bytes || kernel->idle_blocks ||
          kernel->stack_slots_used < kernel->job->stack_blocks;
 }
 
-static struct block *block_with_stack(struct dispatcher *dispatcher, struct kernel *kernel) {
+static struct block *block_with_stack(struct dispatcher *dispatcher, struct running_kernel *kernel) {
   struct block *block = (struct block *)kernel->idle_blocks;
   if (block) {
     kernel->idle_blocks = block->message.next;
@@ -233,7 +233,7 @@ static struct block *block_with_stack(struct dispatcher *dispatcher, struct kern
   return block;
 }
 
-static void place_block(struct dispatcher *dispatcher, struct kernel *kernel, uint32_t sm, uint64_t cycle) {
+static void place_block(struct dispatcher *dispatcher, struct running_kernel *kernel, uint32_t sm, uint64_t cycle) {
   const struct launch *launch = &kernel->job->launch;
   uint32_t *index = kernel->next_index;
   struct block *block = block_with_stack(dispatcher, kernel);
@@ -254,15 +254,14 @@ static void place_block(struct dispatcher *dispatcher, struct kernel *kernel, ui
   free->shared_bytes -= kernel->needs.shared_bytes;
   kernel->resident[sm]++;
   dispatcher->resident_blocks++;
-  dispatcher->counters.blocks++;
   dispatcher->next_sm = (sm + 1) % dispatcher->setup.gpu.sms;
-  dispatcher->placing_cycle = cycle + dispatcher->setup.parameters.block_cycles;
+  dispatcher->placing_cycle = cycle + dispatcher->setup.parameters.block_interval_cycles;
   trace_change(&dispatcher->setup.trace, dispatcher->blocks_signal, cycle, dispatcher->resident_blocks);
   send_to_sm(dispatcher, block, cycle);
 }
 
 static bool place_any_block(struct dispatcher *dispatcher, uint64_t cycle) {
-  for (struct kernel *kernel = dispatcher->kernels; kernel; kernel = kernel->next) {
+  for (struct running_kernel *kernel = dispatcher->kernels; kernel; kernel = kernel->next) {
     uint32_t sm = 0;
     if (kernel->all_placed || kernel->aborted || !has_stack_slot(kernel) || !find_room(dispatcher, kernel, &sm))
       continue;
@@ -305,7 +304,7 @@ uint64_t dispatcher_run(struct dispatcher *dispatcher, uint64_t start, uint64_t 
 }
 
 bool dispatcher_awaits_blocks(const struct dispatcher *dispatcher) {
-  for (const struct kernel *kernel = dispatcher->kernels; kernel; kernel = kernel->next) {
+  for (const struct running_kernel *kernel = dispatcher->kernels; kernel; kernel = kernel->next) {
     if (kernel->aborted) return false;
   }
   return dispatcher->kernels && !dispatcher->may_place && !dispatcher->from_sms.head && !dispatcher->from_commands.head;

@@ -13,15 +13,14 @@
 // clang-format off
 #define DISPATCHER_PARAMETERS(X) \
   X(CYCLES, launch_cycles, "gpu.dispatcher.launch_cycles", 1000, RANGE(0, 1000000), \
-    "From a launch's arrival to its first block, which is when the kernel's time starts") \
-  X(CYCLES, block_cycles, "gpu.dispatcher.block_cycles", 1, RANGE(1, 10000), "Between the starts of two blocks") \
+    "Setting a launch up, before the kernel's time starts with its first block") \
+  X(CYCLES, block_interval_cycles, "gpu.dispatcher.block_interval_cycles", 1, RANGE(1, 10000), "Between the starts of two blocks") \
   X(CYCLES, latency_cycles, "gpu.dispatcher.latency_cycles", 100, RANGE(1, 100000), \
     "From the end of a block until the dispatcher knows of it")
 
 #define DISPATCHER_COUNTERS(X) \
   X(cycles, "gpu.cycles", "cycles", BOTH_MODES, "Cycles in which any kernel was running") \
-  X(kernels, "gpu.dispatcher.kernels", "launches", BOTH_MODES, "Kernels started") \
-  X(blocks, "gpu.dispatcher.blocks", "blocks", BOTH_MODES, "Blocks handed to SMs")
+  X(kernels, "gpu.dispatcher.kernels", "launches", BOTH_MODES, "Kernels started")
 // clang-format on
 DECLARE_PARAMETERS(dispatcher, DISPATCHER_PARAMETERS);
 DECLARE_COUNTERS(dispatcher, DISPATCHER_COUNTERS);
@@ -47,8 +46,8 @@ struct dispatcher_setup {
 struct dispatcher {
   struct dispatcher_setup setup;
   struct message_queue from_commands, from_sms;
-  struct kernel *kernels;     // oldest first
-  struct sm_resources *free;  // of each SM
+  struct running_kernel *kernels;  // oldest first
+  struct sm_resources *free;       // of each SM
   struct pool blocks;
   uint32_t next_sm;
   bool may_place;          // false once no block fits anywhere, until that can have changed

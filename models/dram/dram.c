@@ -115,10 +115,10 @@ static void prepare(struct dram_channel *channel, struct dram_bank *bank, uint64
     return;
   }
   channel->counters.row_misses++;
-  uint64_t activation = bank->open_row == NO_ROW ? clock : later(clock, bank->may_close) + timing->rp;
+  uint64_t activation = bank->open_row == NO_ROW ? clock : later(clock, bank->may_close) + timing->rp_clocks;
   bank->open_row = row;
-  bank->ready = activation + timing->rcd;
-  bank->may_close = activation + timing->ras;
+  bank->ready = activation + timing->rcd_clocks;
+  bank->may_close = activation + timing->ras_clocks;
 }
 
 static void admit(struct dram_channel *channel) {
@@ -175,11 +175,11 @@ static void issue(struct dram_channel *channel) {
   channel->queued--;
   trace_change(&channel->trace, channel->signals.queued, clock, channel->queued);
 
-  if (request->write != channel->writing) clock = later(clock, channel->bus_free + timing->turnaround);
+  if (request->write != channel->writing) clock = later(clock, channel->bus_free + timing->turnaround_clocks);
   channel->writing = request->write;
   channel->bus_free = clock + request->bus_clocks;
-  uint64_t done = channel->bus_free + timing->cl;
-  bank->may_close = later(bank->may_close, request->write ? done + timing->wr : channel->bus_free);
+  uint64_t done = channel->bus_free + timing->cl_clocks;
+  bank->may_close = later(bank->may_close, request->write ? done + timing->wr_clocks : channel->bus_free);
   channel->counters.busy_clocks += request->bus_clocks;
   channel->counters.wait_clocks += clock - request->arrival;
   trace_transfer(channel, request, done);

@@ -6,8 +6,8 @@
 // Not modelled: refresh, bank groups, the command bus, and limits on the rate of activations (tRRD, tFAW).
 #pragma once
 
-#include "models/cache/divisor.h"
 #include "models/common/counter.h"
+#include "models/common/divisor.h"
 #include "models/common/parameter.h"
 #include "models/common/pool.h"
 #include "models/trace/trace.h"
@@ -23,12 +23,12 @@
   X(BYTES, bus_bytes, "gpu.dram.bus_width", 32, POWERS_OF_TWO(1, 128), "What a channel moves in one of its clocks") \
   X(COUNT, banks, "gpu.dram.banks", 16, RANGE(1, 64), "Banks in each channel") \
   X(BYTES, row_bytes, "gpu.dram.row_size", 2 * KIB, POWERS_OF_TWO(128, MIB), "A row of one bank") \
-  X(CYCLES, cl, "gpu.dram.cl", 12, RANGE(1, 1000), "From a read or write command to its data, in DRAM clocks") \
-  X(CYCLES, rcd, "gpu.dram.rcd", 12, RANGE(1, 1000), "From activating a row to using it, in DRAM clocks") \
-  X(CYCLES, rp, "gpu.dram.rp", 12, RANGE(1, 1000), "From closing a row to activating another, in DRAM clocks") \
-  X(CYCLES, ras, "gpu.dram.ras", 28, RANGE(1, 1000), "The least time for which a row stays open, in DRAM clocks") \
-  X(CYCLES, wr, "gpu.dram.wr", 10, RANGE(0, 1000), "From a write's last data to closing its row, in DRAM clocks") \
-  X(CYCLES, turnaround, "gpu.dram.turnaround", 6, RANGE(0, 1000), \
+  X(CYCLES, cl_clocks, "gpu.dram.cl_clocks", 12, RANGE(1, 1000), "From a read or write command to its data, in DRAM clocks") \
+  X(CYCLES, rcd_clocks, "gpu.dram.rcd_clocks", 12, RANGE(1, 1000), "From activating a row to using it, in DRAM clocks") \
+  X(CYCLES, rp_clocks, "gpu.dram.rp_clocks", 12, RANGE(1, 1000), "From closing a row to activating another, in DRAM clocks") \
+  X(CYCLES, ras_clocks, "gpu.dram.ras_clocks", 28, RANGE(1, 1000), "The least time for which a row stays open, in DRAM clocks") \
+  X(CYCLES, wr_clocks, "gpu.dram.wr_clocks", 10, RANGE(0, 1000), "From a write's last data to closing its row, in DRAM clocks") \
+  X(CYCLES, turnaround_clocks, "gpu.dram.turnaround_clocks", 6, RANGE(0, 1000), \
     "How long the bus idles between reading and writing, in DRAM clocks") \
   X(COUNT, lookahead, "gpu.dram.lookahead", 16, RANGE(1, 1024), \
     "How many of a bank's oldest requests are searched for the open row; 1 is first come, first served") \

@@ -33,7 +33,7 @@ void gmmu_init(struct gmmu *gmmu, const struct gmmu_setup *setup) {
   if (gmmu->parameters.walk_cache_entries) tlb_array_init(&gmmu->walk_cache, gmmu->parameters.walk_cache_entries);
   gmmu->signals.lookup = trace_declare(&gmmu->trace, 2, outcome_names, "lookup");
   gmmu->signals.miss_address = trace_declare(&gmmu->trace, 64, NULL, "miss_address");
-  gmmu->signals.walkers = trace_declare(&gmmu->trace, 11, NULL, "walkers");
+  gmmu->signals.walkers = trace_declare(&gmmu->trace, 11, NULL, "walkers_used");
   gmmu->signals.invalidating = trace_declare(&gmmu->trace, 1, NULL, "invalidating");
 }
 

@@ -28,7 +28,7 @@
 #define GMMU_COUNTERS(X) \
   X(hits, "gpu.mmu.shared_tlb.hits", "translations", BOTH_MODES, "Translations found in the shared TLB") \
   X(misses, "gpu.mmu.shared_tlb.misses", "translations", BOTH_MODES, "Translations not found in the shared TLB") \
-  X(merged_misses, "gpu.mmu.merged_misses", "translations", AT_ONLY, "Misses that another's walk answered") \
+  X(merged_misses, "gpu.mmu.shared_tlb.merged_misses", "translations", AT_ONLY, "Misses that another's walk answered") \
   X(walks, "gpu.mmu.walks", "walks", BOTH_MODES, "Page walks") \
   X(walk_reads, "gpu.mmu.walk_reads", "entries", BOTH_MODES, "Page-table entries that the walkers read") \
   X(walk_cycles, "gpu.mmu.walk_cycles", "cycles", AT_ONLY, "What the walks took, added together") \

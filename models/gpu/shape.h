@@ -1,6 +1,7 @@
 // The parameters that every block of the GPU shares, and the numbering of the rings' endpoints that follows.
 #pragma once
 
+#include "models/common/divisor.h"
 #include "models/common/parameter.h"
 
 #define GPU_PARAMETERS(X)                                                                                          \
@@ -19,6 +20,11 @@ DECLARE_PARAMETERS(gpu, GPU_PARAMETERS);
 #define SECTORS_PER_LINE (LINE_BYTES / SECTOR_BYTES)
 #define MAX_LANES 64u
 
+// Of a mask. A table of sixteen nibbles, since a portable build has no instruction that counts bits.
+static inline uint32_t sector_count(uint32_t mask) {
+  return (uint32_t)(UINT64_C(0x4332322132212110) >> (4 * (mask & 15))) & 15;
+}
+
 // Endpoints: the SMs, the L2 banks, the GMMU, then the hub (copy engines, commands and the way to the host).
 static inline uint16_t sm_endpoint(uint32_t sm) { return (uint16_t)sm; }
 static inline uint16_t bank_endpoint(const struct gpu_parameters *gpu, uint32_t bank) {
@@ -28,11 +34,8 @@ static inline uint16_t gmmu_endpoint(const struct gpu_parameters *gpu) { return 
 static inline uint16_t hub_endpoint(const struct gpu_parameters *gpu) { return (uint16_t)(gmmu_endpoint(gpu) + 1); }
 static inline uint32_t endpoint_count(const struct gpu_parameters *gpu) { return hub_endpoint(gpu) + 1u; }
 
-// Each run of `banks` lines is spread over all the banks, rotated by a hash of the run's number so that a stride
-// does not camp on one. Within a bank, `line / banks` therefore tells its lines apart.
+// Within a bank, `line / banks` tells its lines apart.
 static inline uint32_t bank_of_address(const struct gpu_parameters *gpu, uint64_t address) {
-  uint32_t line = (uint32_t)(address / LINE_BYTES), run = line / gpu->banks;
-  uint32_t rotation = (uint32_t)((uint64_t)(run * 0x9e3779b1u) * gpu->banks >> 32);
-  uint32_t bank = line % gpu->banks + rotation;
-  return bank < gpu->banks ? bank : bank - gpu->banks;
+  uint32_t line = (uint32_t)(address / LINE_BYTES);
+  return scatter_in_run(line, line / gpu->banks, gpu->banks);
 }

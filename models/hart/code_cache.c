@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "models/common/allocate.h"
+#include "models/common/arithmetic.h"
 #include "models/hart/core.h"
 
 enum {
@@ -103,7 +104,7 @@ static struct block *decode_block(struct code_cache *code, struct location start
   unsigned offset = start.physical_address & PAGE_OFFSET_MASK;
   block->code_bytes = decode_ops(block, start.memory - offset, offset) - offset;
   memcpy(code_copy(block), start.memory, block->code_bytes);
-  code->used_bytes = ((size_t)(code_copy(block) - code->arena) + block->code_bytes + 7) / 8 * 8;
+  code->used_bytes = round_up((size_t)(code_copy(block) - code->arena) + block->code_bytes, 8);
   return block;
 }
 

@@ -41,7 +41,7 @@ struct hart {
   } signals;
 
   struct pipeline pipeline;
-  struct tlb tlbs[PRIVILEGE_COUNT];
+  struct soft_tlb tlbs[PRIVILEGE_COUNT];
   struct code_cache code;
   struct decode_memo decoded[1 << DECODE_MEMO_BITS];
 };

@@ -29,8 +29,8 @@ ISA_DIVIDE_OPERATIONS(COMPUTE_FUNCTION)
 HART_INTEGER_LOADS(LOAD_FUNCTION)
 HART_FLOAT_LOADS(LOAD_FUNCTION)
 
-static inline const struct tlb *data_tlb(const struct hart *hart) {
-  const struct tlb *tlb = &hart->tlbs[data_privilege(&hart->state)];
+static inline const struct soft_tlb *data_tlb(const struct hart *hart) {
+  const struct soft_tlb *tlb = &hart->tlbs[data_privilege(&hart->state)];
   __asm__("" : "+r"(tlb));  // or GCC works the address out again in every handler
   return tlb;
 }
@@ -78,10 +78,10 @@ static __attribute__((noinline)) bool refill_tlb(struct hart *hart, const struct
   registers[op->rd] = compute_##name(registers[op->rs1], (uint64_t)op->immediate); \
   TIME(pipeline_compute, OPERANDS(0, 0), CLASS_INTEGER)
 
-#define LOCATE(kind, name)                                                      \
-  const uint64_t address = registers[op->rs1] + (uint64_t)op->immediate;        \
-  if (UNLIKELY(!tlb_holds(tlb, kind, address, BYTES_OF_##name))) goto tlb_miss; \
-  const struct location location = tlb_location(tlb, address)
+#define LOCATE(kind, name)                                                           \
+  const uint64_t address = registers[op->rs1] + (uint64_t)op->immediate;             \
+  if (UNLIKELY(!soft_tlb_holds(tlb, kind, address, BYTES_OF_##name))) goto tlb_miss; \
+  const struct location location = soft_tlb_location(tlb, address)
 
 #define LOAD_WORK(name)                             \
   LOCATE(ACCESS_LOAD, name);                        \

@@ -22,7 +22,7 @@ static bool FAST_LOOP(struct hart *hart, uint64_t limit_cycle) {
   // Only instructions that the loop leaves to step.c can change these.
   uint64_t *const registers = hart->state.registers;
   struct pipeline *const pipeline = &hart->pipeline;
-  const struct tlb *const tlb = data_tlb(hart);
+  const struct soft_tlb *const tlb = data_tlb(hart);
   const uint64_t context = code_context(&hart->code, hart->state.privilege);
   const bool floats_are_plain = (~hart->state.mstatus & MSTATUS_FS) == 0 && hart->state.frm == ROUND_NEAREST_EVEN;
 

@@ -76,13 +76,13 @@ static bool walk(struct hart *hart, enum hart_privilege privilege, enum access_k
   return hart_fault(hart, page_faults[kind], address);
 }
 
-static void invalidate_entry(struct tlb *tlb, uint64_t index) {
+static void invalidate_entry(struct soft_tlb *tlb, uint64_t index) {
   for (unsigned kind = 0; kind < ACCESS_KINDS; kind++) tlb->tags[kind][index] = 0;
 }
 
-static void fill(struct tlb *tlb, enum access_kind kind, uint64_t address, struct translation translation,
+static void fill(struct soft_tlb *tlb, enum access_kind kind, uint64_t address, struct translation translation,
                  uint8_t *page) {
-  uint64_t index = tlb_index(address);
+  uint64_t index = soft_tlb_index(address);
   if (!tlb->pages[index]) tlb->filled[tlb->filled_count++] = (uint16_t)index;
   // Tags that still lead to the same bytes stay good, whichever virtual page they are for.
   if (tlb->pages[index] != page || tlb->physical_pages[index] != translation.physical_page) {
@@ -97,8 +97,8 @@ static void fill(struct tlb *tlb, enum access_kind kind, uint64_t address, struc
 bool mmu_locate(struct hart *hart, enum access_kind kind, uint64_t address, struct location *location) {
   const struct hart_state *state = &hart->state;
   enum hart_privilege privilege = kind == ACCESS_FETCH ? state->privilege : data_privilege(state);
-  struct tlb *tlb = &hart->tlbs[privilege];
-  if (!tlb_holds(tlb, kind, address, 1)) {
+  struct soft_tlb *tlb = &hart->tlbs[privilege];
+  if (!soft_tlb_holds(tlb, kind, address, 1)) {
     struct translation translation = {.physical_page = address & ~PAGE_OFFSET_MASK};
     bool translates = privilege != PRIVILEGE_MACHINE && state->satp >> SATP_MODE_SHIFT == SATP_SV39;
     if (translates && !walk(hart, privilege, kind, address, &translation)) return false;
@@ -112,7 +112,7 @@ bool mmu_locate(struct hart *hart, enum access_kind kind, uint64_t address, stru
     }
     fill(tlb, kind, address, translation, page);
   }
-  *location = tlb_location(tlb, address);
+  *location = soft_tlb_location(tlb, address);
   return true;
 }
 
@@ -134,7 +134,7 @@ bool mmu_transfer(struct hart *hart, enum access_kind kind, uint64_t address, st
   return true;
 }
 
-static void flush(struct tlb *tlb) {
+static void flush(struct soft_tlb *tlb) {
   while (tlb->filled_count) {
     uint16_t index = tlb->filled[--tlb->filled_count];
     invalidate_entry(tlb, index);
@@ -155,10 +155,10 @@ void mmu_flush_translations(struct hart *hart) {
 }
 
 void mmu_flush_page(struct hart *hart, uint64_t address) {
-  for (struct tlb *tlb = hart->tlbs; tlb <= &hart->tlbs[PRIVILEGE_SUPERVISOR]; tlb++) {
+  for (struct soft_tlb *tlb = hart->tlbs; tlb <= &hart->tlbs[PRIVILEGE_SUPERVISOR]; tlb++) {
     // A superpage is spread over many entries.
     if (tlb->holds_superpage) flush(tlb);
-    invalidate_entry(tlb, tlb_index(address));
+    invalidate_entry(tlb, soft_tlb_index(address));
   }
   code_cache_forget_addresses(&hart->code);
 }

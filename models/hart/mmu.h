@@ -10,7 +10,7 @@ enum access_kind { ACCESS_LOAD, ACCESS_STORE, ACCESS_FETCH, ACCESS_KINDS };
 enum { TLB_ENTRIES = 4096, TLB_SKEW = 397 };
 
 // One privilege's view of the direct pages, so that a trap flushes nothing.
-struct tlb {
+struct soft_tlb {
   uint64_t tags[ACCESS_KINDS][TLB_ENTRIES];  // the page's last address if that kind of access may use it, or 0
   uint8_t *pages[TLB_ENTRIES];               // NULL unless listed in `filled`
   uint64_t physical_pages[TLB_ENTRIES];
@@ -20,14 +20,14 @@ struct tlb {
 };
 
 // The skew keeps apart arrays whose distance is a power of two.
-static inline uint64_t tlb_index(uint64_t address) {
+static inline uint64_t soft_tlb_index(uint64_t address) {
   uint64_t page = address / HART_PAGE_BYTES;
   return (page + page / TLB_ENTRIES * TLB_SKEW) % TLB_ENTRIES;
 }
 
 // An access that runs into the next page misses, since that page has another entry.
-static inline bool tlb_holds(const struct tlb *tlb, enum access_kind kind, uint64_t address, unsigned bytes) {
-  return tlb->tags[kind][tlb_index(address)] == ((address + bytes - 1) | PAGE_OFFSET_MASK);
+static inline bool soft_tlb_holds(const struct soft_tlb *tlb, enum access_kind kind, uint64_t address, unsigned bytes) {
+  return tlb->tags[kind][soft_tlb_index(address)] == ((address + bytes - 1) | PAGE_OFFSET_MASK);
 }
 
 struct location {
@@ -35,8 +35,8 @@ struct location {
   uint8_t *memory;  // NULL unless the page is direct
 };
 
-static inline struct location tlb_location(const struct tlb *tlb, uint64_t address) {
-  uint64_t index = tlb_index(address), offset = address & PAGE_OFFSET_MASK;
+static inline struct location soft_tlb_location(const struct soft_tlb *tlb, uint64_t address) {
+  uint64_t index = soft_tlb_index(address), offset = address & PAGE_OFFSET_MASK;
   return (struct location){tlb->physical_pages[index] + offset, tlb->pages[index] + offset};
 }
 

@@ -1,6 +1,7 @@
 // One instruction, from fetch to retirement, by the plain rules. A function that returns false has set hart->fault.
 #include <string.h>
 
+#include "models/common/arithmetic.h"
 #include "models/hart/core.h"
 #include "models/registers/semihosting.h"
 
@@ -44,7 +45,7 @@ static bool fetch(struct hart *hart, struct step *step) {
 }
 
 static void decode(struct hart *hart, struct step *step) {
-  struct decode_memo *memo = &hart->decoded[step->bits * 0x9e3779b1U >> (32 - DECODE_MEMO_BITS)];
+  struct decode_memo *memo = &hart->decoded[hash_below(step->bits, 1 << DECODE_MEMO_BITS)];
   if (memo->bits != step->bits || !memo->instruction.length) {
     *memo = (struct decode_memo){step->bits, isa_decode(step->bits, ISA_HOST_EXTENSIONS)};
   }
@@ -104,7 +105,7 @@ static bool execute_float(struct hart *hart, struct step *step) {
 // An access that straddles two pages has no effect unless both translate.
 static bool access_memory(struct hart *hart, struct step *step, enum access_kind kind, uint64_t *value) {
   uint64_t address = step->a + step->immediate, second_page = (address | PAGE_OFFSET_MASK) + 1;
-  unsigned bytes = step->info->access_bytes, first_bytes = (unsigned)earlier(bytes, second_page - address);
+  unsigned bytes = step->info->access_bytes, first_bytes = (unsigned)lesser(bytes, second_page - address);
   struct location second;
   step->writes_data = kind == ACCESS_STORE;
   if (!mmu_locate(hart, kind, address, &step->data)) return false;

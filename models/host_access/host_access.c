@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "models/common/arithmetic.h"
+
 DEFINE_PARAMETER_TABLE(host_access, HOST_ACCESS_PARAMETERS, NULL);
 DEFINE_COUNTER_TABLE(host_access, HOST_ACCESS_COUNTERS);
 
@@ -19,7 +21,7 @@ struct transfer {
 };
 
 void host_access_init(struct host_access *unit, const struct host_access_setup *setup) {
-  *unit = (struct host_access){.setup = *setup, .signal = trace_declare(&setup->trace, 11, NULL, "lines")};
+  *unit = (struct host_access){.setup = *setup, .signal = trace_declare(&setup->trace, 11, NULL, "lines_used")};
   pool_init(&unit->line_pool, sizeof(struct host_line));
   pool_init(&unit->transfer_pool, sizeof(struct transfer));
 }
@@ -60,7 +62,7 @@ static void perform(struct host_access *unit, struct host_line *line, uint64_t c
 
 static void start_access(struct host_access *unit, struct host_line *line, uint64_t cycle) {
   const struct ordered_access *access = line->accesses.head->ordered.access;
-  unit->counters.accesses++;
+  unit->counters.requests++;
   line->accesses.head->failed = false;
   if (access->operation == ORDERED_STORE) {
     perform(unit, line, cycle);
@@ -69,8 +71,8 @@ static void start_access(struct host_access *unit, struct host_line *line, uint6
   uint64_t first = LINE_BYTES, end = 0;
   for (uint64_t lanes = line->accesses.head->ordered.lanes; lanes; lanes &= lanes - 1) {
     uint64_t offset = access->offset[__builtin_ctzll(lanes)];
-    first = earlier(first, offset);
-    end = later(end, offset + access->bytes);
+    first = lesser(first, offset);
+    end = greater(end, offset + access->bytes);
   }
   if (end) transfer(unit, line, (uint32_t)first, (uint32_t)end, false, cycle);
 }

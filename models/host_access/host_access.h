@@ -14,8 +14,9 @@
     "Lines of host memory that kernels can have under way")
 DECLARE_PARAMETERS(host_access, HOST_ACCESS_PARAMETERS);
 
-#define HOST_ACCESS_COUNTERS(X) \
-  X(accesses, "gpu.host_access.lines", "lines", BOTH_MODES, "Accesses by kernels to host memory")
+#define HOST_ACCESS_COUNTERS(X)                                   \
+  X(requests, "gpu.host_access.requests", "requests", BOTH_MODES, \
+    "Accesses by kernels to host memory, each for the lanes of a warp in one line")
 DECLARE_COUNTERS(host_access, HOST_ACCESS_COUNTERS);
 
 struct host_access_setup {

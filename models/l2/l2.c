@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "models/cache/sectors.h"
 #include "models/common/allocate.h"
+#include "models/common/arithmetic.h"
 
 DEFINE_PARAMETER_TABLE(l2, L2_PARAMETERS, NULL);
 DEFINE_COUNTER_TABLE(l2, L2_COUNTERS);
@@ -30,7 +30,7 @@ uint32_t l2_sets_per_bank(const struct gpu_parameters *gpu, const struct l2_para
 void l2_bank_init(struct l2_bank *bank, const struct l2_bank_setup *setup) {
   uint64_t rate = setup->l2->bank_bytes_per_second;
   *bank = (struct l2_bank){
-      .sector_time = later(1, ((setup->gpu->clock_hertz * SECTOR_BYTES << FRACTION_BITS) + rate / 2) / rate),
+      .sector_time = greater(1, ((setup->gpu->clock_hertz * SECTOR_BYTES << FRACTION_BITS) + rate / 2) / rate),
       .blocked_since = NEVER,
       .banks = divisor_of(setup->gpu->banks),
       .rings = setup->rings,
@@ -46,7 +46,7 @@ void l2_bank_init(struct l2_bank *bank, const struct l2_bank_setup *setup) {
   pool_init(&bank->message_pool, sizeof(struct message));
   bank->signals.access = trace_declare(&bank->trace, 2, outcome_names, "access");
   bank->signals.address = trace_declare(&bank->trace, 40, NULL, "address");
-  bank->signals.mshrs = trace_declare(&bank->trace, 13, NULL, "mshrs");
+  bank->signals.mshrs = trace_declare(&bank->trace, 13, NULL, "mshrs_used");
 }
 
 void l2_bank_destroy(struct l2_bank *bank) {
@@ -67,7 +67,7 @@ static struct l2_arrival *arrival_at(const struct l2_bank *bank, uint32_t place)
 }
 
 static void grow_arrivals(struct l2_bank *bank) {
-  uint32_t capacity = (uint32_t)later(FIRST_ARRIVAL_CAPACITY, 2 * bank->arrival_capacity);
+  uint32_t capacity = (uint32_t)greater(FIRST_ARRIVAL_CAPACITY, 2 * bank->arrival_capacity);
   struct l2_arrival *arrivals = allocate(capacity, sizeof *arrivals);
   for (uint32_t place = 0; place < bank->arrival_count; place++) arrivals[place] = *arrival_at(bank, place);
   free(bank->arrivals);
@@ -104,7 +104,7 @@ static bool modifies(const struct message *message) {
 
 // The link that leads to a line's miss, or the NULL at the end of its chain.
 static struct l2_miss **link_to_miss(struct l2_bank *bank, uint32_t number) {
-  struct l2_miss **link = &bank->misses[(uint64_t)(number * 0x9e3779b1U) * L2_MISS_BUCKETS >> 32];
+  struct l2_miss **link = &bank->misses[hash_below(number, L2_MISS_BUCKETS)];
   while (*link && (*link)->number != number) link = &(*link)->next;
   return link;
 }
@@ -120,7 +120,7 @@ static void send_to_dram(struct l2_bank *bank, enum message_kind kind, uint32_t 
 static void write_back(struct l2_bank *bank, uint32_t number, uint8_t dirty, uint64_t cycle) {
   if (!dirty) return;
   bank->write_back_count++;
-  bank->counters.written_back += sector_count(dirty);
+  bank->counters.write_backs += sector_count(dirty);
   send_to_dram(bank, MESSAGE_WRITE, number, dirty, cycle);
 }
 
@@ -158,7 +158,7 @@ static inline uint64_t hold_port(struct l2_bank *bank, uint64_t cycle, uint64_t 
 
 // Passes the data of a request whose sectors are all at hand.
 static inline void answer(struct l2_bank *bank, struct message *message, uint64_t cycle, enum access_outcome outcome) {
-  uint64_t time = later(1, sector_count(message->sectors)) * bank->sector_time;
+  uint64_t time = greater(1, sector_count(message->sectors)) * bank->sector_time;
   uint64_t latency = bank->parameters.latency_cycles;
   if (is_atomic(message)) {
     uint64_t turns = ordered_access_collisions(message->ordered.access, message->ordered.lanes);
@@ -169,7 +169,7 @@ static inline void answer(struct l2_bank *bank, struct message *message, uint64_
 }
 
 static bool has_room_for_miss(struct l2_bank *bank, uint32_t number, uint8_t needed) {
-  if (bank->write_back_count >= bank->parameters.write_backs) return false;
+  if (bank->write_back_count >= bank->parameters.outstanding_writes) return false;
   if (!needed) return true;
   const struct l2_miss *miss = *link_to_miss(bank, number);
   return miss ? miss->waiter_count < bank->parameters.mshr_requests : bank->miss_count < bank->parameters.mshrs;

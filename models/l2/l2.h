@@ -26,7 +26,7 @@
     RANGE(MEGAHERTZ * SECTOR_BYTES, MEGAHERTZ * 100000 * SECTOR_BYTES), "What passes one bank's port") \
   X(COUNT, mshrs, "gpu.l2.mshrs", 64, RANGE(1, 4096), "Lines that a bank can be fetching at once") \
   X(COUNT, mshr_requests, "gpu.l2.mshr_requests", 32, RANGE(1, 4096), "Requests that can wait for one line") \
-  X(COUNT, write_backs, "gpu.l2.outstanding_writes", 64, RANGE(1, 4096), \
+  X(COUNT, outstanding_writes, "gpu.l2.outstanding_writes", 64, RANGE(1, 4096), \
     "Unanswered write-backs at which a bank stops taking misses") \
   X(CYCLES, atomic_latency_cycles, "gpu.l2.atomic.latency_cycles", 32, RANGE(0, 10000), \
     "What the atomic unit adds to a reply's latency") \
@@ -42,7 +42,7 @@
   X(merged_misses, "gpu.l2.merged_misses", "sectors", AT_ONLY, "Misses on a sector that was already being fetched") \
   X(overwritten_misses, "gpu.l2.overwritten_misses", "sectors", AT_ONLY, \
     "Misses that needed no fetch, since a store covered the whole sector") \
-  X(written_back, "gpu.l2.written_back", "sectors", AT_ONLY, "Dirty sectors sent to DRAM") \
+  X(write_backs, "gpu.l2.write_backs", "sectors", AT_ONLY, "Dirty sectors sent to DRAM") \
   X(wait_cycles, "gpu.l2.wait_cycles", "cycles", AT_ONLY, "What requests spent queueing for a bank's port") \
   X(stall_cycles, "gpu.l2.stall_cycles", "cycles", AT_ONLY, "Cycles in which a bank was blocked for lack of room for a miss")
 // clang-format on

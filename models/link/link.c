@@ -1,5 +1,6 @@
 #include "models/link/link.h"
 
+#include "models/common/arithmetic.h"
 #include "models/common/cycles.h"
 
 DEFINE_PARAMETER_TABLE(link, LINK_PARAMETERS, NULL);
@@ -14,7 +15,7 @@ void link_init(struct link *link, const struct link_parameters *parameters, cons
 }
 
 static uint64_t overhead(const struct link *link, uint32_t bytes, uint64_t bytes_per_packet) {
-  return (bytes + bytes_per_packet - 1) / bytes_per_packet * link->parameters.overhead_bytes;
+  return divide_rounding_up(bytes, bytes_per_packet) * link->parameters.overhead_bytes;
 }
 
 static uint64_t data_packets(const struct link *link, uint32_t bytes) {

@@ -26,8 +26,8 @@
 #define LINK_COUNTERS(X) \
   X(dma_read_bytes, "gpu.link.dma_read_bytes", "bytes", BOTH_MODES, "Read from the host by the GPU") \
   X(dma_write_bytes, "gpu.link.dma_write_bytes", "bytes", BOTH_MODES, "Written to the host by the GPU") \
-  X(host_reads, "gpu.link.host_reads", "accesses", BOTH_MODES, "Reads of the GPU's registers and aperture, DMI apart") \
-  X(host_writes, "gpu.link.host_writes", "accesses", BOTH_MODES, "Writes to the GPU's registers and aperture, DMI apart")
+  X(host_reads, "gpu.link.host_reads", "accesses", BOTH_MODES, "Reads of the GPU's registers and aperture") \
+  X(host_writes, "gpu.link.host_writes", "accesses", BOTH_MODES, "Writes to the GPU's registers and aperture")
 // clang-format on
 DECLARE_PARAMETERS(link, LINK_PARAMETERS);
 DECLARE_COUNTERS(link, LINK_COUNTERS);

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "models/cache/sectors.h"
 #include "models/common/allocate.h"
+#include "models/common/arithmetic.h"
 
 DEFINE_PARAMETER_TABLE(ring, RING_PARAMETERS, NULL);
 DEFINE_COUNTER_TABLE(ring, RING_COUNTERS);
@@ -28,14 +28,15 @@ static void lay_route(struct rings *rings, uint32_t from, uint32_t to) {
 
 static void declare_signals(struct rings *rings, enum ring_class traffic, uint32_t stop) {
   static const char *const names[RING_CLASSES] = {"requests", "replies", "translations"};
-  struct links *links = &rings->links;
+  struct link_table *links = &rings->links;
   uint32_t link = first_link(rings, traffic) + stop, row = stop / rings->columns, column = stop % rings->columns;
   if (rings->columns > 1) {
-    links_watch(links, link,
-                trace_declare(&links->trace, LINK_SIGNAL_BITS, NULL, "%s.row%u.link%u", names[traffic], row, column));
+    link_table_watch(
+        links, link,
+        trace_declare(&links->trace, LINK_SIGNAL_BITS, NULL, "%s.row%u.link%u", names[traffic], row, column));
   }
   if (rings->rows > 1) {
-    links_watch(
+    link_table_watch(
         links, link + rings->stops,
         trace_declare(&links->trace, LINK_SIGNAL_BITS, NULL, "%s.column%u.link%u", names[traffic], column, row));
   }
@@ -43,9 +44,9 @@ static void declare_signals(struct rings *rings, enum ring_class traffic, uint32
 
 void rings_init(struct rings *rings, const struct gpu_parameters *gpu, const struct ring_parameters *parameters,
                 enum simulation_mode mode, const struct trace_scope *trace) {
-  uint32_t fillable = (uint32_t)later(gpu->sms, gpu->banks);
-  uint32_t columns = (uint32_t)earlier(parameters->columns, fillable);
-  uint32_t rows = (uint32_t)earlier(parameters->rows, (fillable + columns - 1) / columns);
+  uint32_t fillable = (uint32_t)greater(gpu->sms, gpu->banks);
+  uint32_t columns = (uint32_t)lesser(parameters->columns, fillable);
+  uint32_t rows = (uint32_t)lesser(parameters->rows, divide_rounding_up(fillable, columns));
   uint32_t stops = columns * rows, route_stride = columns + rows - 1;
   *rings = (struct rings){
       .parameters = *parameters,
@@ -53,12 +54,11 @@ void rings_init(struct rings *rings, const struct gpu_parameters *gpu, const str
       .columns = columns,
       .rows = rows,
       .stops = stops,
-      .port_shift = (unsigned)__builtin_ctzll(parameters->port_bytes),
       .endpoints = allocate(endpoint_count(gpu), sizeof *rings->endpoints),
       .routes = allocate((size_t)stops * stops * route_stride, sizeof *rings->routes),
       .route_stride = route_stride,
   };
-  links_init(&rings->links, first_link(rings, RING_CLASSES), (uint32_t)parameters->link_bytes, trace);
+  link_table_init(&rings->links, first_link(rings, RING_CLASSES), (uint32_t)parameters->link_bytes, trace);
   timetable_init(&rings->departures, endpoint_count(gpu));
   timetable_init(&rings->arrivals, 1);
 
@@ -66,6 +66,10 @@ void rings_init(struct rings *rings, const struct gpu_parameters *gpu, const str
   for (uint32_t bank = 0; bank < gpu->banks; bank++) rings->endpoints[bank_endpoint(gpu, bank)].stop = bank % stops;
   rings->endpoints[gmmu_endpoint(gpu)].stop = 0;
   rings->endpoints[hub_endpoint(gpu)].stop = stops - 1;
+  for (uint32_t endpoint = 0; endpoint < endpoint_count(gpu); endpoint++) {
+    uint64_t port_bytes = endpoint == hub_endpoint(gpu) ? parameters->hub_port_bytes : parameters->port_bytes;
+    rings->endpoints[endpoint].port_shift = (unsigned)__builtin_ctzll(port_bytes);
+  }
   for (uint32_t from = 0; from < stops; from++) {
     for (uint32_t to = 0; to < stops; to++) lay_route(rings, from, to);
     for (enum ring_class traffic = 0; traffic < RING_CLASSES; traffic++) declare_signals(rings, traffic, from);
@@ -75,7 +79,7 @@ void rings_init(struct rings *rings, const struct gpu_parameters *gpu, const str
 void rings_destroy(struct rings *rings) {
   free(rings->endpoints);
   free(rings->routes);
-  links_destroy(&rings->links);
+  link_table_destroy(&rings->links);
   timetable_destroy(&rings->departures);
   timetable_destroy(&rings->arrivals);
 }
@@ -122,9 +126,9 @@ static uint64_t reserve_path(struct rings *rings, const struct message *message,
   const uint16_t *route = route_between(rings, from->stop, to->stop);
   uint32_t hops = route[0];
 
-  uint64_t cycle = pass_port(&from->entry_free[traffic], rings->port_shift, departure, bytes);
+  uint64_t cycle = pass_port(&from->entry_free[traffic], from->port_shift, departure, bytes);
   for (uint32_t hop = 1; hop <= hops; hop++) {
-    cycle = links_reserve(&rings->links, links + route[hop], cycle, bytes) + hop_cycles;
+    cycle = link_table_reserve(&rings->links, links + route[hop], cycle, bytes) + hop_cycles;
   }
 
   rings->counters.messages++;
@@ -136,7 +140,7 @@ static uint64_t reserve_path(struct rings *rings, const struct message *message,
 
 static void deliver(struct rings *rings, struct message *message, uint64_t at_stop) {
   struct ring_endpoint *to = &rings->endpoints[message->destination];
-  uint64_t cycle = pass_port(&to->exit_free[class_of(message)], rings->port_shift, at_stop, bytes_of(message));
+  uint64_t cycle = pass_port(&to->exit_free[class_of(message)], to->port_shift, at_stop, bytes_of(message));
   rings->counters.wait_cycles += cycle - at_stop;
   message_send(&to->receiver, message, cycle + rings->parameters.latency_cycles);
 }
@@ -158,7 +162,7 @@ static void deliver_before(struct rings *rings, uint64_t limit) {
 }
 
 uint64_t rings_run(struct rings *rings, uint64_t start, uint64_t limit) {
-  links_forget_before(&rings->links, start);
+  link_table_forget_before(&rings->links, start);
   size_t count = timetable_take(&rings->departures, limit);
   for (size_t index = 0; index < count; index++) {
     struct message *message = timetable_due(&rings->departures, index, count);

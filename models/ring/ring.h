@@ -11,8 +11,8 @@
 #include "models/common/cycles.h"
 #include "models/gpu/shape.h"
 #include "models/message/message.h"
-#include "models/ring/links.h"
-#include "models/ring/timetable.h"
+#include "models/message/timetable.h"
+#include "models/ring/link_table.h"
 
 // clang-format off
 #define RING_PARAMETERS(X) \
@@ -21,16 +21,18 @@
   X(CYCLES, latency_cycles, "gpu.rings.latency_cycles", 64, RANGE(1, 10000), \
     "What every message takes to get on and off the rings; the longer it is, the faster `at` runs") \
   X(CYCLES, hop_cycles, "gpu.rings.hop_cycles", 4, RANGE(1, 1000), "From one stop to the next") \
-  X(BYTES, link_bytes, "gpu.rings.link_width", 512, RANGE(8, LINK_MAX_BYTES), \
+  X(BYTES, link_bytes, "gpu.rings.link_width", 512, RANGE(8, LINK_TABLE_MAX_WIDTH), \
     "What a link carries each cycle, for each class of traffic") \
   X(BYTES, port_bytes, "gpu.rings.port_width", 64, POWERS_OF_TWO(8, 4096), \
-    "What an endpoint sends, and receives, each cycle, for each class of traffic")
+    "What an SM, a bank or the GMMU sends, and receives, each cycle, for each class of traffic") \
+  X(BYTES, hub_port_bytes, "gpu.rings.hub_port_width", 512, POWERS_OF_TWO(8, 4096), \
+    "What the hub, which serves the copy engines, sends, and receives, each cycle, for each class of traffic")
 
 #define RING_COUNTERS(X) \
   X(messages, "gpu.rings.messages", "messages", AT_ONLY, "Requests and replies put on the rings") \
-  X(bytes, "gpu.rings.bytes", "bytes", AT_ONLY, "Their headers and data") \
-  X(hops, "gpu.rings.hops", "hops", AT_ONLY, "Links that they crossed") \
-  X(wait_cycles, "gpu.rings.wait_cycles", "cycles", AT_ONLY, "What ports and links added to their latency, for lack of width")
+  X(bytes, "gpu.rings.bytes", "bytes", AT_ONLY, "Headers and data put on the rings") \
+  X(hops, "gpu.rings.hops", "hops", AT_ONLY, "Links that messages crossed") \
+  X(wait_cycles, "gpu.rings.wait_cycles", "cycles", AT_ONLY, "What ports and links added to messages' latency, for lack of width")
 // clang-format on
 DECLARE_PARAMETERS(ring, RING_PARAMETERS);
 DECLARE_COUNTERS(ring, RING_COUNTERS);
@@ -44,6 +46,7 @@ enum ring_class { RING_REQUESTS, RING_REPLIES, RING_TRANSLATIONS, RING_CLASSES }
 struct ring_endpoint {
   struct message_port receiver;
   uint32_t stop;
+  unsigned port_shift;  // the logarithm of its ports' width
   // When each port is next free, counted in the bytes that it could have carried since cycle 0.
   uint64_t entry_free[RING_CLASSES], exit_free[RING_CLASSES];
 };
@@ -52,10 +55,9 @@ struct rings {
   struct ring_parameters parameters;
   enum simulation_mode mode;
   uint32_t columns, rows, stops;
-  unsigned port_shift;
   struct ring_endpoint *endpoints;
   // Numbered by class, then row links before column links, then by the stop that they leave.
-  struct links links;
+  struct link_table links;
   // For each pair of stops, `route_stride` numbers: the hops between them, then the links of the first class.
   uint16_t *routes;
   uint32_t route_stride;

@@ -1,6 +1,5 @@
 #include "models/sm/l1.h"
 
-#include "models/cache/sectors.h"
 #include "models/sm/issue.h"
 #include "models/sm/ordered.h"
 #include "models/sm/translation.h"

@@ -1,5 +1,6 @@
 #include "models/sm/parameters.h"
 
+#include "models/common/arithmetic.h"
 #include "models/common/cycles.h"
 
 static const char *check(const void *parameters) {
@@ -15,8 +16,6 @@ static const char *check(const void *parameters) {
 }
 
 DEFINE_PARAMETER_TABLE(sm, SM_PARAMETERS, check);
-
-static uint64_t round_up(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
 
 struct sm_resources sm_capacity(const struct gpu_parameters *gpu, const struct sm_parameters *sm) {
   return (struct sm_resources){sm->max_blocks, sm->max_threads / gpu->warp_size, sm->registers, sm->max_shared_bytes};

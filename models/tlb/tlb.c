@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "models/common/allocate.h"
+#include "models/common/arithmetic.h"
 
 void tlb_array_init(struct tlb_array *array, uint32_t capacity) {
   // Between two and four buckets for each entry keep the chains short.
@@ -28,7 +29,7 @@ static void allocate_slots(struct tlb_array *array) {
 
 // The link that leads to the page's slot, or the 0 at the end of its chain.
 static uint16_t *link_to(const struct tlb_array *array, uint16_t address_space, uint64_t page) {
-  uint64_t hash = (page ^ (uint64_t)address_space << 40) * UINT64_C(0x9e3779b97f4a7c15);
+  uint64_t hash = (page ^ (uint64_t)address_space << 40) * HASH_MULTIPLIER_64;
   uint16_t *link = &array->buckets[hash >> array->hash_shift];
   while (*link && (array->slots[*link].page != page || array->slots[*link].address_space != address_space)) {
     link = &array->slots[*link].next_in_bucket;

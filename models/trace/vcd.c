@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "models/common/allocate.h"
+#include "models/common/arithmetic.h"
 #include "models/common/cycles.h"
 #include "models/trace/change_queue.h"
 
@@ -194,7 +195,7 @@ static trace_signal declare(struct trace_sink *sink, const char *name, unsigned 
   if (vcd->header_written) return 0;
   struct vcd_signal signal = {.name = copy_text(name, strlen(name)),
                               .value_names = value_names,
-                              .bits = (unsigned)later(1, earlier(bits, 64)),
+                              .bits = (unsigned)greater(1, lesser(bits, 64)),
                               .chosen = vcd->options.filter_count == 0};
   while (value_names && value_names[signal.value_name_count]) signal.value_name_count++;
   for (size_t i = 0; i < vcd->options.filter_count && !signal.chosen; i++) {

@@ -3,7 +3,7 @@
 #include "platform/board/boot.hpp"
 #include "platform/bus/bus.hpp"
 #include "platform/clint/clint.hpp"
-#include "platform/hart/host.hpp"
+#include "platform/host/host.hpp"
 #include "platform/plic/plic.hpp"
 #include "platform/ram/ram.hpp"
 #include "platform/uart/uart.hpp"

@@ -10,9 +10,21 @@
 
 extern "C" {
 #include "models/common/catalog.h"
+#include "models/l2/l2.h"
 }
 
 namespace gpuvp {
+namespace {
+
+// It spans two tables, so neither can check it.
+void check_l2_size(const gpu_parameters &gpu, const l2_parameters &l2) {
+  if (l2_sets_per_bank(&gpu, &l2) > 0) return;
+  throw Error("gpu.l2.size is " + std::to_string(l2.bytes) + " bytes, but " + std::to_string(gpu.banks) +
+              " banks (gpu.l2.banks) of " + std::to_string(l2.ways) + " ways (gpu.l2.ways) need at least " +
+              std::to_string(gpu.banks * l2.ways * LINE_BYTES));
+}
+
+}  // namespace
 
 Configuration Configuration::load(const std::string &name_or_file) {
   Configuration configuration;
@@ -39,6 +51,7 @@ void Configuration::validate() const {
     fill(**table, parameters.data());
     if (const char *problem = (*table)->check(parameters.data())) throw Error(problem);
   }
+  check_l2_size(get<gpu_parameters>(gpu_parameter_table), get<l2_parameters>(l2_parameter_table));
 }
 
 std::string Configuration::to_json(const std::string &margin) const {

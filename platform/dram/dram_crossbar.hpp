@@ -16,7 +16,7 @@
 
 extern "C" {
 #include "models/dram/dram.h"
-#include "models/ring/timetable.h"
+#include "models/message/timetable.h"
 }
 
 namespace gpuvp {

@@ -12,12 +12,12 @@ namespace gpuvp {
 
 class Gmmu : public sc_core::sc_module, private Agenda::Client {
  public:
-  MessageInitiator ring_socket{"rings", [this](message &received) { wake_at(gmmu_receive(&model_, &received)); }};
+  MessageInitiator ring{"ring", [this](message &received) { wake_at(gmmu_receive(&model_, &received)); }};
 
   Gmmu(const sc_core::sc_module_name &name, const GpuContext &context) : sc_module(name), Client(context.agenda) {
     const auto parameters = context.configuration.get<gmmu_parameters>(gmmu_parameter_table);
-    const gmmu_setup setup{&context.shape,  &parameters,        context.configuration.mode,
-                           &context.memory, ring_socket.port(), context.scope(*this)};
+    const gmmu_setup setup{&context.shape,  &parameters, context.configuration.mode,
+                           &context.memory, ring.port(), context.scope(*this)};
     gmmu_init(&model_, &setup);
     context.recorder.counters.add(gmmu_counter_table, &model_.counters);
   }

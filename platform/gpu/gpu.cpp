@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "platform/command_processor/command_processor.hpp"
+#include "platform/common/sparse_memory.hpp"
 #include "platform/copy_engine/copy_engine.hpp"
 #include "platform/dispatcher/dispatcher.hpp"
 #include "platform/gpu/warp_summary.hpp"
@@ -87,13 +88,6 @@ Recorder recorder_in_front_of(Recorder *outer) {
 
 }  // namespace
 
-struct GpuMemory : sparse_memory {
-  explicit GpuMemory(uint64_t bytes_in_all) : sparse_memory{} { sparse_memory_init(this, bytes_in_all); }
-  GpuMemory(const GpuMemory &) = delete;
-  GpuMemory &operator=(const GpuMemory &) = delete;
-  ~GpuMemory() { sparse_memory_destroy(this); }
-};
-
 class GpuBase::Parts {
  public:
   Parts(const Configuration &machine, Recorder *outer)
@@ -119,15 +113,14 @@ class GpuBase::Parts {
   const Configuration configuration;
   const gpu_parameters shape = configuration.get<gpu_parameters>(gpu_parameter_table);
   Recorder recorder;
-  GpuMemory memory{shape.memory_bytes};
+  SparseMemory memory{shape.memory_bytes};
   Agenda agenda{"agenda", shape.clock_hertz, agenda_window_cycles(configuration)};
   const GpuContext context{configuration, shape, agenda, memory, recorder};
 
   // In the agenda's order.
   Dispatcher dispatcher{"dispatcher", context};
-  CopyEngines copy_engines{"copy_engines", context};
-  CommandProcessor commands{"command_processor", context, shape_registers(configuration),
-                            Link::latency_cycles(configuration)};
+  CopyEngines copy_engines{"copy", context};
+  CommandProcessor commands{"commands", context, shape_registers(configuration), Link::latency_cycles(configuration)};
   HostAccess host_access{"host_access", context};
   Link link{"link", context};
   Hub hub{"hub"};

@@ -12,21 +12,20 @@ namespace gpuvp {
 
 class L2Bank : public sc_core::sc_module, private Agenda::Client {
  public:
-  MessageInitiator ring_socket{"rings", [this](message &request) {
-                                 l2_bank_receive(&model_, &request);
-                                 wake_at(request.cycle);
-                               }};
-  MessageInitiator dram_socket{"dram", [this](message &reply) {
-                                 l2_bank_receive_from_dram(&model_, &reply);
-                                 wake_at(reply.cycle);
-                               }};
+  MessageInitiator ring{"ring", [this](message &request) {
+                          l2_bank_receive(&model_, &request);
+                          wake_at(request.cycle);
+                        }};
+  MessageInitiator dram{"dram", [this](message &reply) {
+                          l2_bank_receive_from_dram(&model_, &reply);
+                          wake_at(reply.cycle);
+                        }};
 
   L2Bank(const sc_core::sc_module_name &name, const GpuContext &context, const l2_parameters &parameters,
          uint32_t index, void *policy_state)
       : sc_module(name), Client(context.agenda) {
-    const l2_bank_setup setup{&context.shape,     &parameters,         index,
-                              &context.memory,    policy_state,        ring_socket.port(),
-                              dram_socket.port(), context.scope(*this)};
+    const l2_bank_setup setup{&context.shape, &parameters, index,       &context.memory,
+                              policy_state,   ring.port(), dram.port(), context.scope(*this)};
     l2_bank_init(&model_, &setup);
     context.recorder.counters.add(l2_counter_table, &model_.counters);
   }

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "platform/common/error.hpp"
 #include "platform/dram/dram_channel.hpp"
 #include "platform/dram/dram_crossbar.hpp"
 #include "platform/gmmu/gmmu.hpp"
@@ -26,11 +25,6 @@ struct MemorySystem::Modules {
 
   void add_l2(const GpuContext &context) {
     const auto l2 = context.configuration.get<l2_parameters>(l2_parameter_table);
-    if (l2_sets_per_bank(&context.shape, &l2) == 0) {
-      throw Error("gpu.l2.size is " + std::to_string(l2.bytes) + " bytes, but " + std::to_string(context.shape.banks) +
-                  " banks (gpu.l2.banks) of " + std::to_string(l2.ways) + " ways (gpu.l2.ways) need at least " +
-                  std::to_string(context.shape.banks * l2.ways * LINE_BYTES));
-    }
     policy_state.resize(cache_policy_at(l2.policy)->state_bytes);
     for (uint32_t bank = 0; bank < context.shape.banks; bank++) {
       const std::string name = "l2_bank" + std::to_string(bank);
@@ -41,7 +35,7 @@ struct MemorySystem::Modules {
   void add_dram(const GpuContext &context, const DramBinder &own_dram) {
     const auto dram = context.configuration.get<dram_parameters>(dram_parameter_table);
     crossbar = std::make_unique<DramCrossbar>("dram_crossbar", context, dram);
-    for (uint32_t bank = 0; bank < banks.size(); bank++) banks[bank]->dram_socket.bind(crossbar->bank_socket(bank));
+    for (uint32_t bank = 0; bank < banks.size(); bank++) banks[bank]->dram.bind(crossbar->bank_socket(bank));
     for (uint32_t channel = 0; channel < dram.channels; channel++) {
       if (own_dram) {
         own_dram(channel, crossbar->channel_socket(channel));
@@ -53,17 +47,18 @@ struct MemorySystem::Modules {
   }
 
   void add_gmmu_and_rings(const GpuContext &context) {
-    gmmu = std::make_unique<Gmmu>("gmmu", context);
+    gmmu = std::make_unique<Gmmu>("mmu", context);
     rings = std::make_unique<Rings>("rings", context);
-    gmmu->ring_socket.bind(rings->socket(gmmu_endpoint(&context.shape)));
+    gmmu->ring.bind(rings->socket(gmmu_endpoint(&context.shape)));
     for (uint32_t bank = 0; bank < banks.size(); bank++) {
-      banks[bank]->ring_socket.bind(rings->socket(bank_endpoint(&context.shape, bank)));
+      banks[bank]->ring.bind(rings->socket(bank_endpoint(&context.shape, bank)));
     }
   }
 };
 
 MemorySystem::MemorySystem(const GpuContext &context, const DramBinder &own_dram)
     : modules_(std::make_unique<Modules>()) {
+  context.configuration.validate();
   modules_->hub_endpoint = hub_endpoint(&context.shape);
   modules_->add_l2(context);
   modules_->add_dram(context, own_dram);

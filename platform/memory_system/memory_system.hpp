@@ -1,6 +1,6 @@
 // Everything between the SMs and the GPU's memory: rings, L2 banks, DRAM channels and the GMMU, joined together.
 // It is not a module, so its modules become children of the one under construction: gpu.rings, gpu.l2_bank3,
-// gpu.dram_crossbar, gpu.dram0, gpu.gmmu. Build it after every other client of the agenda, since the rings run last.
+// gpu.dram_crossbar, gpu.dram0, gpu.mmu. Build it after every other client of the agenda, since the rings run last.
 #pragma once
 
 #include <cstdint>

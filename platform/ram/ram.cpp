@@ -6,14 +6,11 @@
 namespace gpuvp {
 
 Ram::Ram(const sc_core::sc_module_name &name, uint64_t bytes, const sc_core::sc_time &latency)
-    : sc_module(name), latency_(latency) {
-  sparse_memory_init(&memory_, bytes);
+    : sc_module(name), memory_(bytes), latency_(latency) {
   socket.register_b_transport(this, &Ram::transport);
   socket.register_transport_dbg(this, &Ram::transport_debug);
   socket.register_get_direct_mem_ptr(this, &Ram::get_direct_memory);
 }
-
-Ram::~Ram() { sparse_memory_destroy(&memory_); }
 
 // Moves some of a payload's bytes, from its `first`.
 void Ram::copy(tlm::tlm_generic_payload &payload, uint64_t first, uint64_t bytes) {

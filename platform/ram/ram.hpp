@@ -7,9 +7,7 @@
 #include <systemc>
 #include <tlm>
 
-extern "C" {
-#include "models/common/sparse_memory.h"
-}
+#include "platform/common/sparse_memory.hpp"
 
 namespace gpuvp {
 
@@ -18,7 +16,6 @@ class Ram : public sc_core::sc_module {
   tlm_utils::simple_target_socket<Ram> socket{"socket"};
 
   Ram(const sc_core::sc_module_name &name, uint64_t bytes, const sc_core::sc_time &latency);
-  ~Ram() override;
 
   const sparse_memory &memory() const { return memory_; }
 
@@ -29,7 +26,7 @@ class Ram : public sc_core::sc_module {
   tlm::tlm_response_status serve(tlm::tlm_generic_payload &payload);
   void copy(tlm::tlm_generic_payload &payload, uint64_t first, uint64_t bytes);
 
-  sparse_memory memory_{};
+  SparseMemory memory_;
   sc_core::sc_time latency_;
 };
 

@@ -1,36 +1,55 @@
-// What the tests of the memory system's C models put round them.
+// What the tests of the GPU's C models put round them.
 #pragma once
 
+#include <algorithm>
+#include <deque>
 #include <vector>
 
+#include "platform/common/sparse_memory.hpp"
+
 extern "C" {
-#include "models/common/sparse_memory.h"
-#include "models/message/message.h"
+#include "models/common/parameter.h"
+#include "models/hub/requests.h"
 #include "models/registers/page_table.h"
 }
 
 namespace gpuvp::test {
 
 template <class Parameters>
-Parameters defaults_of(const parameter_table &table) {
+Parameters defaults(const parameter_table &table) {
   Parameters parameters{};
   parameter_store_defaults(&table, &parameters);
   return parameters;
 }
 
-// Keeps what is sent to it.
-struct Mailbox : std::vector<message *> {
+// Keeps what a model sends through a port.
+struct Outbox : std::deque<message *> {
   message_port port() {
-    return {[](void *self, message *sent) { static_cast<Mailbox *>(self)->push_back(sent); }, this};
+    return {[](void *self, message *sent) { static_cast<Outbox *>(self)->push_back(sent); }, this};
+  }
+  message *take() {
+    message *first = at(0);
+    pop_front();
+    return first;
   }
 };
 
-struct OwnedMemory : sparse_memory {
-  explicit OwnedMemory(uint64_t byte_count) : sparse_memory{} { sparse_memory_init(this, byte_count); }
-  OwnedMemory(const OwnedMemory &) = delete;
-  OwnedMemory &operator=(const OwnedMemory &) = delete;
-  ~OwnedMemory() { sparse_memory_destroy(this); }
-};
+// Makes a request its own answer, as message_reply does.
+inline message *answered(message *request, uint64_t cycle) {
+  std::swap(request->source, request->destination);
+  request->is_reply = true;
+  request->cycle = cycle;
+  return request;
+}
+
+// Performs a DMA on the host's memory, which starts at address 0, and refuses one that runs past its end.
+inline message *perform_dma(message *request, std::vector<uint8_t> &host, uint64_t latency_cycles) {
+  const dma &transfer = *reinterpret_cast<dma *>(request);
+  request->failed = request->address + transfer.bytes > host.size();
+  if (!request->failed && transfer.is_write) std::copy_n(transfer.data, transfer.bytes, &host[request->address]);
+  if (!request->failed && !transfer.is_write) std::copy_n(&host[request->address], transfer.bytes, transfer.data);
+  return answered(request, request->cycle + latency_cycles);
+}
 
 // Builds page tables in the pages that follow the root.
 class PageTables {

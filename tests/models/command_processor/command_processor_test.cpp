@@ -3,7 +3,7 @@
 #include <random>
 
 #include "tests/models/command_processor/commands.hpp"
-#include "tests/models/hub/mocks.hpp"
+#include "tests/models/mocks.hpp"
 
 extern "C" {
 #include "models/command_processor/registers.h"

@@ -4,7 +4,7 @@
 #include <map>
 #include <random>
 
-#include "tests/models/hub/mocks.hpp"
+#include "tests/models/mocks.hpp"
 
 extern "C" {
 #include "models/copy_engine/copy_engine.h"

@@ -4,7 +4,7 @@
 #include <random>
 #include <set>
 
-#include "tests/models/hub/mocks.hpp"
+#include "tests/models/mocks.hpp"
 
 extern "C" {
 #include "models/dispatcher/dispatcher.h"

@@ -39,7 +39,7 @@ class DramTest : public testing::Test {
     return done;
   }
 
-  dram_parameters parameters = defaults_of<dram_parameters>(dram_parameter_table);
+  dram_parameters parameters = defaults<dram_parameters>(dram_parameter_table);
   dram_channel channel{};
   Clocks done;
 };

@@ -48,9 +48,9 @@ class GmmuTest : public testing::Test {
   void run(uint64_t limit = NEVER) { gmmu_run(&model, 0, limit); }
   uint64_t walk(uint64_t address) { return page_table_walk(&memory, kRoot, address); }
 
-  gpu_parameters gpu = defaults_of<gpu_parameters>(gpu_parameter_table);
-  gmmu_parameters parameters = defaults_of<gmmu_parameters>(gmmu_parameter_table);
-  OwnedMemory memory{8 * MIB};
+  gpu_parameters gpu = defaults<gpu_parameters>(gpu_parameter_table);
+  gmmu_parameters parameters = defaults<gmmu_parameters>(gmmu_parameter_table);
+  gpuvp::SparseMemory memory{8 * MIB};
   PageTables tables{memory};
   gmmu model{};
   std::deque<message> messages;

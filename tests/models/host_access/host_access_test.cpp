@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "tests/models/hub/mocks.hpp"
+#include "tests/models/mocks.hpp"
 
 extern "C" {
 #include "models/host_access/host_access.h"

@@ -53,12 +53,12 @@ class L2Test : public testing::Test {
   }
   void run() { EXPECT_EQ(l2_bank_run(&bank, 0, 100000), NEVER); }
 
-  gpu_parameters gpu = defaults_of<gpu_parameters>(gpu_parameter_table);
-  l2_parameters parameters = defaults_of<l2_parameters>(l2_parameter_table);
-  OwnedMemory memory{MIB};
+  gpu_parameters gpu = defaults<gpu_parameters>(gpu_parameter_table);
+  l2_parameters parameters = defaults<l2_parameters>(l2_parameter_table);
+  gpuvp::SparseMemory memory{MIB};
   l2_bank bank{};
   std::deque<message> messages;
-  Mailbox replies;
+  Outbox replies;
   std::vector<DramAccess> dram;
 };
 
@@ -146,7 +146,7 @@ TEST_F(L2Test, AFullMshrTurnsTheNextRequestIntoALateHit) {
 }
 
 TEST_F(L2Test, WriteBacksHoldUpAStreamOfWrites) {
-  parameters.write_backs = 1;
+  parameters.outstanding_writes = 1;
   build();
   for (uint64_t line = 0; line < 4; line++) send(100, MESSAGE_WRITE, line, 1, 1);
   run();

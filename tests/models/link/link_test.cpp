@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "tests/models/hub/mocks.hpp"
+#include "tests/models/mocks.hpp"
 
 extern "C" {
 #include "models/link/link.h"

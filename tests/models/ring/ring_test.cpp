@@ -50,11 +50,11 @@ class RingTest : public testing::Test {
     for (uint64_t start = 0; start != NEVER;) start = rings_run(&model, start, start + window);
   }
 
-  gpu_parameters gpu = defaults_of<gpu_parameters>(gpu_parameter_table);
-  ring_parameters parameters = defaults_of<ring_parameters>(ring_parameter_table);
+  gpu_parameters gpu = defaults<gpu_parameters>(gpu_parameter_table);
+  ring_parameters parameters = defaults<ring_parameters>(ring_parameter_table);
   rings model{};
   std::deque<message> messages;
-  Mailbox delivered;
+  Outbox delivered;
 };
 
 TEST_F(RingTest, ThereAndBackIsOnceRoundARowAndAColumn) {
@@ -163,16 +163,16 @@ TEST_F(RingTest, CrowdedTrafficKeepsItsOrderAndIgnoresTheWindow) {
   }
 }
 
-TEST(Links, AgreeWithAPlainArray) {
+TEST(LinkTable, AgreesWithAPlainArray) {
   constexpr uint32_t kWidth = 40;
   std::mt19937 random(4);
   const trace_scope no_trace{};
-  links table{};
-  links_init(&table, 2, kWidth, &no_trace);
+  link_table table{};
+  link_table_init(&table, 2, kWidth, &no_trace);
   std::vector<uint32_t> used[2] = {std::vector<uint32_t>(1 << 17), std::vector<uint32_t>(1 << 17)};
   for (uint64_t step = 0, now = 0; step < 4000; step++) {
     now += random() % 500 ? random() % 2 : 2000;
-    links_forget_before(&table, now);
+    link_table_forget_before(&table, now);
     const uint32_t link = random() % 2, bytes = 1 + random() % 136;
     const uint64_t wanted = now + random() % 100;
     uint64_t cycle = wanted;
@@ -181,9 +181,9 @@ TEST(Links, AgreeWithAPlainArray) {
       used[link][cycle] += part;
       if ((left -= part) == 0) break;
     }
-    ASSERT_EQ(links_reserve(&table, link, wanted, bytes), cycle) << step;
+    ASSERT_EQ(link_table_reserve(&table, link, wanted, bytes), cycle) << step;
   }
-  links_destroy(&table);
+  link_table_destroy(&table);
 }
 
 }  // namespace ring_test

@@ -127,6 +127,8 @@ TEST(Configuration, RulesBetweenKeysWaitUntilAllAreSet) {
   EXPECT_PRED2(contains, error_of([&] { machine.validate(); }), "gpu.l1.size must exceed gpu.sm.shared.size");
   machine.set("gpu.sm.shared.size", "16KiB");
   EXPECT_NO_THROW(machine.validate());
+  machine.set("gpu.l2.size", "64KiB");
+  EXPECT_PRED2(contains, error_of([&] { machine.validate(); }), "gpu.l2.size is 65536 bytes, but 64 banks");
 }
 
 TEST_F(MachineFile, BuiltInMachinesAreValidAndLoadAgainUnchanged) {

@@ -18,7 +18,7 @@ TEST(BareMetal, LaunchesAKernelThroughTheRegistersAloneInBothModes) {
     const Stats stats = read_stats(folder.path("stats.json"));
     ASSERT_EQ(stats.kernels.size(), 1u);
     EXPECT_EQ(stats.kernels[0].name, "squares");
-    EXPECT_EQ(stats.counters.at("gpu.dispatcher.blocks"), 4u);
+    EXPECT_EQ(stats.counters.at("gpu.sm.blocks"), 4u);
     EXPECT_EQ(stats.counters.at("gpu.link.dma_read_bytes"), 0u);
   }
 }

@@ -119,7 +119,7 @@ TEST(PlugIn, GpusOfAnyWidthAndModeShareASimulationWithACoarseResolutionAndAMemor
   EXPECT_EQ(first.word(first.DATA), 96u);
   EXPECT_EQ(second.word(second.DATA), 160u);
   EXPECT_TRUE(first.irq.read() && second.irq.read());
-  EXPECT_EQ(first.kernels.at(0).counters["gpu.dispatcher.blocks"], 3u);
+  EXPECT_EQ(first.kernels.at(0).counters["gpu.sm.blocks"], 3u);
   EXPECT_GT(first.kernels[0].start_ns, twin.kernels.at(0).start_ns + 2990);
 }
 

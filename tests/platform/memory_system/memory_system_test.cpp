@@ -191,9 +191,9 @@ class Mix {
         count["gpu.l2.misses"] - count["gpu.l2.merged_misses"] - count["gpu.l2.overwritten_misses"];
     EXPECT_EQ(count["gpu.l2.hits"] + count["gpu.l2.misses"], sectors_ + count["gpu.mmu.walk_reads"]);
     EXPECT_EQ(count["gpu.dram.read_bytes"], fetched * SECTOR_BYTES);
-    EXPECT_EQ(count["gpu.dram.write_bytes"], count["gpu.l2.written_back"] * SECTOR_BYTES);
+    EXPECT_EQ(count["gpu.dram.write_bytes"], count["gpu.l2.write_backs"] * SECTOR_BYTES);
     EXPECT_GT(count["gpu.dram.write_bytes"], 0U);
-    EXPECT_EQ(count["gpu.mmu.shared_tlb.misses"], count["gpu.mmu.walks"] + count["gpu.mmu.merged_misses"]);
+    EXPECT_EQ(count["gpu.mmu.shared_tlb.misses"], count["gpu.mmu.walks"] + count["gpu.mmu.shared_tlb.merged_misses"]);
     EXPECT_EQ(count["gpu.rings.messages"],
               2 * ((kRequestsEach + 10) * rig.shape.sms + 10 + count["gpu.mmu.walk_reads"]));
   }
@@ -294,7 +294,7 @@ TEST(MemorySystem, TracingChangesNothingAndEverySignalComesToRest) {
   traced.expect_same_as(plain);
   for (const char *name :
        {"rings.requests.row0.link1", "rings.replies.column1.link0", "rings.translations.row0.link0", "l2_bank1.access",
-        "l2_bank1.mshrs", "dram0.bus", "dram0.queued", "gmmu.lookup", "gmmu.walkers", "gmmu.invalidating"}) {
+        "l2_bank1.mshrs_used", "dram0.bus", "dram0.queued", "mmu.lookup", "mmu.walkers_used", "mmu.invalidating"}) {
     const auto &changes = sink.changes[std::string("gpu.") + name];
     ASSERT_GT(changes.size(), 2U) << name;
     EXPECT_EQ(changes.rbegin()->second, 0U) << name;

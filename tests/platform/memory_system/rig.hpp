@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "platform/common/sparse_memory.hpp"
 #include "platform/memory_system/memory_system.hpp"
 
 namespace gpuvp::test {
@@ -97,7 +98,7 @@ class Rig : public sc_core::sc_module {
   Configuration configuration;
   gpu_parameters shape;
   Agenda agenda;
-  sparse_memory memory{};
+  SparseMemory memory{shape.memory_bytes};
   Recorder recorder;
   std::deque<MockEndpoint> sms;
   MockEndpoint hub;
@@ -114,9 +115,7 @@ class Rig : public sc_core::sc_module {
         std::make_unique<MemorySystem>(GpuContext{configuration, shape, agenda, memory, recorder}, options.own_dram);
     for (uint32_t sm = 0; sm < shape.sms; sm++) sms[sm].socket.bind(system_->sm_socket(sm));
     hub.socket.bind(system_->hub_socket());
-    sparse_memory_init(&memory, shape.memory_bytes);
   }
-  ~Rig() override { sparse_memory_destroy(&memory); }
 
   void aim(message &request, message_kind kind, uint64_t address, uint8_t sectors) const {
     request.kind = kind;

@@ -1,4 +1,4 @@
-#include "platform/hart/host.hpp"
+#include "platform/host/host.hpp"
 
 #include <string>
 

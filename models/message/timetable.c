@@ -1,8 +1,9 @@
-#include "models/ring/timetable.h"
+#include "models/message/timetable.h"
 
 #include <stdlib.h>
 
 #include "models/common/allocate.h"
+#include "models/common/arithmetic.h"
 
 enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, FEW_ENTRIES = 24, FIRST_CAPACITY = 64 };
 
@@ -18,7 +19,7 @@ void timetable_destroy(struct timetable *timetable) {
 }
 
 void timetable_grow(struct timetable *timetable) {
-  timetable->capacity = later(FIRST_CAPACITY, 2 * timetable->capacity);
+  timetable->capacity = greater(FIRST_CAPACITY, 2 * timetable->capacity);
   timetable->waiting = reallocate(timetable->waiting, timetable->capacity, sizeof *timetable->waiting);
 }
 

@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#include "models/common/arithmetic.h"
+
 struct divisor {
   uint64_t reciprocal;
   uint32_t value;
@@ -21,10 +23,13 @@ static inline uint32_t modulo(uint32_t number, const struct divisor *divisor) {
   return number - quotient(number, divisor) * divisor->value;
 }
 
-// Which of `divisor` places a number goes to. Each aligned run of that many numbers covers every place once, rotated
-// by a hash of the run, so that a stride does not camp on a few of them.
-static inline uint32_t scatter(uint32_t number, const struct divisor *divisor) {
-  uint32_t run = quotient(number, divisor), places = divisor->value;
-  uint32_t place = number - run * places + (uint32_t)((uint64_t)(run * 0x9e3779b1u) * places >> 32);
+// Which of some places a number goes to, given its quotient by them. Each aligned run of that many numbers covers every
+// place once, rotated by a hash of the run, so that a stride does not camp on a few of them.
+static inline uint32_t scatter_in_run(uint32_t number, uint32_t run, uint32_t places) {
+  uint32_t place = number - run * places + hash_below(run, places);
   return place < places ? place : place - places;
+}
+
+static inline uint32_t scatter(uint32_t number, const struct divisor *places) {
+  return scatter_in_run(number, quotient(number, places), places->value);
 }

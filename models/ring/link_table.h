@@ -7,9 +7,9 @@
 
 #include "models/trace/trace.h"
 
-#define LINK_MAX_BYTES 4096u
+#define LINK_TABLE_MAX_WIDTH 4096u
 
-struct links {
+struct link_table {
   // A circular table of cycles by links. A cell below `width` counts bytes. From `width` up it is full, and so are
   // the next `cell - width` cycles, which lets a search leap over a backlog.
   uint16_t *cells;
@@ -21,24 +21,24 @@ struct links {
   trace_signal *signals;
 };
 
-void links_init(struct links *links, uint32_t count, uint32_t width, const struct trace_scope *trace);
-void links_destroy(struct links *links);
-void links_watch(struct links *links, uint32_t link, trace_signal signal);
+void link_table_init(struct link_table *links, uint32_t count, uint32_t width, const struct trace_scope *trace);
+void link_table_destroy(struct link_table *links);
+void link_table_watch(struct link_table *links, uint32_t link, trace_signal signal);
 
 // Nothing will be reserved before this cycle again.
-void links_forget_before(struct links *links, uint64_t cycle);
+void link_table_forget_before(struct link_table *links, uint64_t cycle);
 
-uint64_t links_search(struct links *links, uint32_t link, uint64_t cycle, uint32_t bytes);
+uint64_t link_table_search(struct link_table *links, uint32_t link, uint64_t cycle, uint32_t bytes);
 
-static inline uint16_t *links_cell(const struct links *links, uint32_t link, uint64_t cycle) {
+static inline uint16_t *link_table_cell(const struct link_table *links, uint32_t link, uint64_t cycle) {
   return &links->cells[(cycle & links->cycle_mask) * links->count + link];
 }
 
 // Reserves bytes from a cycle on. Returns the cycle that carries the last of them.
-static inline uint64_t links_reserve(struct links *links, uint32_t link, uint64_t cycle, uint32_t bytes) {
-  uint16_t *cell = links_cell(links, link, cycle);
+static inline uint64_t link_table_reserve(struct link_table *links, uint32_t link, uint64_t cycle, uint32_t bytes) {
+  uint16_t *cell = link_table_cell(links, link, cycle);
   if (__builtin_expect(cycle >= links->end_cycle || *cell + bytes > links->quick_width, 0)) {
-    return links_search(links, link, cycle, bytes);
+    return link_table_search(links, link, cycle, bytes);
   }
   *cell = (uint16_t)(*cell + bytes);
   return cycle;
