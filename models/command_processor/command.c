@@ -38,9 +38,9 @@ static bool check_launch(const struct gpu_launch_command *launch, struct outcome
          REQUIRE(launch->stack_bytes % 16 == 0 && launch->stack_bytes <= KERNEL_WINDOW_BYTES,
                  "a launch's stack_bytes, %u, must be a multiple of 16 up to %u", launch->stack_bytes,
                  KERNEL_WINDOW_BYTES) &&
-         REQUIRE(launch->thread_within_gpu_bytes % 16 == 0 && launch->thread_within_gpu_bytes <= launch->stack_bytes,
-                 "a launch's thread_within_gpu_bytes, %u, must be a multiple of 16 up to its stack_bytes",
-                 launch->thread_within_gpu_bytes) &&
+         REQUIRE(launch->thread_local_bytes % 16 == 0 && launch->thread_local_bytes <= launch->stack_bytes,
+                 "a launch's thread_local_bytes, %u, must be a multiple of 16 up to its stack_bytes",
+                 launch->thread_local_bytes) &&
          REQUIRE(!launch->stack_bytes || (launch->stack_blocks && launch->stack_address % LINE_BYTES == 0),
                  "a launch's stack pool needs at least one slot, at a multiple of %u; it has %u at 0x%" PRIx64,
                  LINE_BYTES, launch->stack_blocks, launch->stack_address);

@@ -95,7 +95,7 @@ static void prepare_launch(struct command_processor *processor, struct command_q
                                         .registers = command->registers,
                                         .shared_bytes = command->shared_bytes,
                                         .stack_bytes = command->stack_bytes,
-                                        .thread_within_gpu_bytes = command->thread_within_gpu_bytes,
+                                        .thread_local_bytes = command->thread_local_bytes,
                                         .argument_bytes = command->argument_bytes}};
   memcpy(job->launch.grid_size, command->grid_size, sizeof command->grid_size);
   memcpy(job->launch.block_size, command->block_size, sizeof command->block_size);

@@ -15,10 +15,10 @@ struct launch {
   uint16_t program;
   uint32_t grid_size[3];
   uint32_t block_size[3];
-  uint32_t registers;                // for each thread, counted in 32-bit words
-  uint32_t shared_bytes;             // for each block, static and dynamic together
-  uint32_t stack_bytes;              // for each thread, thread-local storage included; a multiple of 16
-  uint32_t thread_within_gpu_bytes;  // a multiple of 16
+  uint32_t registers;           // for each thread, counted in 32-bit words
+  uint32_t shared_bytes;        // for each block, static and dynamic together
+  uint32_t stack_bytes;         // for each thread, thread-local storage included; a multiple of 16
+  uint32_t thread_local_bytes;  // a multiple of 16
   uint32_t argument_bytes;
   uint8_t arguments[KERNEL_MAX_ARGUMENT_BYTES];
 };

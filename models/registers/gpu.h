@@ -125,10 +125,10 @@ struct gpu_launch_command {
   uint64_t entry;
   uint32_t grid_size[3];
   uint32_t block_size[3];
-  uint32_t registers;                // for each thread, in 32-bit words
-  uint32_t shared_bytes;             // for each block, static and dynamic together
-  uint32_t stack_bytes;              // for each thread, thread-local storage included; a multiple of 16
-  uint32_t thread_within_gpu_bytes;  // a multiple of 16
+  uint32_t registers;           // for each thread, in 32-bit words
+  uint32_t shared_bytes;        // for each block, static and dynamic together
+  uint32_t stack_bytes;         // for each thread, thread-local storage included; a multiple of 16
+  uint32_t thread_local_bytes;  // a multiple of 16
   // The stack pool: stack_blocks slots of gpu_stack_slot_bytes(), from a virtual address that is a multiple of 128.
   // At most that many blocks are resident at once. Both are ignored if stack_bytes is 0.
   uint64_t stack_address;

@@ -2,7 +2,7 @@
 //
 // A kernel is an ordinary lp64d function, `void kernel(const void *arguments)`. A thread starts with
 //   a0 = KERNEL_ARGUMENT_WINDOW
-//   sp = tp = KERNEL_STACK_WINDOW + stack_bytes - thread_within_gpu_bytes   (thread-local storage is not initialised)
+//   sp = tp = KERNEL_STACK_WINDOW + stack_bytes - thread_local_bytes   (thread-local storage is not initialised)
 //   ra = KERNEL_EXIT_ADDRESS, where a jump ends the thread
 // and every other register undefined, gp included. Accesses must be aligned to their size. `ebreak` aborts the
 // kernel. The dynamic rounding mode is always to nearest, and no floating-point flags accrue.

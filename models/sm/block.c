@@ -92,7 +92,7 @@ void block_start_warps(struct sm *sm, struct block *block) {
   struct sm_commons *commons = sm->commons;
   struct kernel *kernel = block->kernel;
   uint32_t warp_size = commons->gpu.warp_size, schedulers = commons->parameters.schedulers;
-  uint64_t stack_top = KERNEL_STACK_WINDOW + kernel->launch->stack_bytes - kernel->launch->thread_within_gpu_bytes;
+  uint64_t stack_top = KERNEL_STACK_WINDOW + kernel->launch->stack_bytes - kernel->launch->thread_local_bytes;
   block->warps_started = true;
   for (uint32_t number = 0; number < block->warp_count; number++) {
     struct warp *warp = block_warp(sm, block, number);

@@ -149,7 +149,7 @@ struct gpuvp_launch_request {
   uint32_t registers;
   uint32_t shared_bytes;
   uint32_t stack_bytes;
-  uint32_t thread_within_gpu_bytes;
+  uint32_t thread_local_bytes;
   uint64_t arguments;
   uint64_t name;
   uint32_t argument_bytes;

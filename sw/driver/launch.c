@@ -18,8 +18,8 @@ static bool shape_is_valid(const struct gpuvp_device_request *device, const stru
 
 static bool sizes_are_valid(const struct gpuvp_device_request *device, const struct gpuvp_launch_request *launch) {
   return launch->shared_bytes <= device->sm_shared_bytes && launch->stack_bytes <= GPUVP_MAX_STACK_BYTES &&
-         launch->thread_within_gpu_bytes <= launch->stack_bytes &&
-         (launch->stack_bytes | launch->thread_within_gpu_bytes) % STACK_ALIGNMENT == 0 &&
+         launch->thread_local_bytes <= launch->stack_bytes &&
+         (launch->stack_bytes | launch->thread_local_bytes) % STACK_ALIGNMENT == 0 &&
          launch->argument_bytes <= KERNEL_MAX_ARGUMENT_BYTES;
 }
 
@@ -46,7 +46,7 @@ static enum gpuvp_status queue_launch(struct gpuvp_context *context, struct comm
       .registers = launch->registers,
       .shared_bytes = launch->shared_bytes,
       .stack_bytes = launch->stack_bytes,
-      .thread_within_gpu_bytes = launch->thread_within_gpu_bytes,
+      .thread_local_bytes = launch->thread_local_bytes,
       .stack_address = GPUVP_STACK_POOL_START,
       .stack_blocks = stack_blocks,
       .argument_bytes = (uint16_t)launch->argument_bytes,

@@ -86,7 +86,7 @@ cudaError_t cudaLaunchKernel(const void *function, dim3 grid_size, dim3 block_si
       .registers = code->registers,
       .shared_bytes = code->shared_bytes + (uint32_t)shared_bytes,
       .stack_bytes = stack_bytes(code),
-      .thread_within_gpu_bytes = code->thread_within_gpu_bytes,
+      .thread_local_bytes = code->thread_local_bytes,
       .arguments = address_of(packed),
       .name = address_of(kernel->name),
       .argument_bytes = code->argument_bytes,

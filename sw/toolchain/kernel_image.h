@@ -59,10 +59,10 @@ struct kernel_image_kernel {
   uint32_t name_offset;    // for people, as `reduce<float>`
   uint64_t entry_address;
   uint32_t flags;
-  uint32_t registers;                // 32-bit words for each thread, at most 64
-  uint32_t shared_bytes;             // static. A launch's dynamic shared memory follows, and adds to it
-  uint32_t stack_bytes;              // thread-local storage included; a multiple of 16, and often 0
-  uint32_t thread_within_gpu_bytes;  // a multiple of 16
+  uint32_t registers;           // 32-bit words for each thread, at most 64
+  uint32_t shared_bytes;        // static. A launch's dynamic shared memory follows, and adds to it
+  uint32_t stack_bytes;         // thread-local storage included; a multiple of 16, and often 0
+  uint32_t thread_local_bytes;  // a multiple of 16
   uint32_t argument_bytes;
   uint32_t argument_count;
   uint32_t arguments_offset;  // of one `struct kernel_image_argument` for each parameter in the source

@@ -32,7 +32,7 @@ struct function {
 
 struct machine_code {
   const char *text;
-  uint64_t address, thread_within_gpu_bytes;
+  uint64_t address, thread_local_bytes;
   LIST(struct function) functions;
 };
 
@@ -42,9 +42,9 @@ struct constants {
   uint32_t known;
 };
 
-struct machine_code *machine_code_create(const char *text, uint64_t address, uint64_t thread_within_gpu_bytes) {
+struct machine_code *machine_code_create(const char *text, uint64_t address, uint64_t thread_local_bytes) {
   struct machine_code *code = allocate(1, sizeof *code);
-  *code = (struct machine_code){.text = text, .address = address, .thread_within_gpu_bytes = thread_within_gpu_bytes};
+  *code = (struct machine_code){.text = text, .address = address, .thread_local_bytes = thread_local_bytes};
   return code;
 }
 
@@ -202,15 +202,14 @@ static bool measure_kernel(struct machine_code *code, struct kernel *kernel) {
   if (usage.calls_system)
     return report_error("kernel '%s' calls a function that needs an operating system", kernel->name);
 
-  uint64_t thread_within_gpu_bytes =
-      usage.registers >> TP & 1 ? round_up(code->thread_within_gpu_bytes, STACK_ALIGNMENT) : 0;
-  stack_bytes += thread_within_gpu_bytes + (usage.open_stack ? KERNEL_IMAGE_SPARE_STACK_BYTES : 0);
+  uint64_t thread_local_bytes = usage.registers >> TP & 1 ? round_up(code->thread_local_bytes, STACK_ALIGNMENT) : 0;
+  stack_bytes += thread_local_bytes + (usage.open_stack ? KERNEL_IMAGE_SPARE_STACK_BYTES : 0);
   if (stack_bytes > KERNEL_WINDOW_BYTES) {
     return report_error("kernel '%s' needs more than %d MiB of stack for each thread", kernel->name,
                         KERNEL_WINDOW_BYTES >> 20);
   }
   entry->stack_bytes = (uint32_t)stack_bytes;
-  entry->thread_within_gpu_bytes = (uint32_t)thread_within_gpu_bytes;
+  entry->thread_local_bytes = (uint32_t)thread_local_bytes;
   entry->registers = register_words(&usage);
   entry->flags = (usage.prints ? KERNEL_IMAGE_PRINTS : 0) | (usage.open_stack ? KERNEL_IMAGE_OPEN_STACK : 0);
   return true;

@@ -6,7 +6,7 @@
 struct machine_code;
 
 // `text` holds the code that lies at `address`.
-struct machine_code *machine_code_create(const char *text, uint64_t address, uint64_t thread_within_gpu_bytes);
+struct machine_code *machine_code_create(const char *text, uint64_t address, uint64_t thread_local_bytes);
 // In order of address.
 void machine_code_add_function(struct machine_code *code, const char *name, uint64_t address, uint64_t bytes);
 // Fills in the flags, registers and stack of every kernel, whose entry addresses are known.

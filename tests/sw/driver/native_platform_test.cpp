@@ -143,7 +143,7 @@ class Reverser : public Client {
     launch.registers = kernel->registers;
     launch.shared_bytes = kernel->shared_bytes;
     launch.stack_bytes = kernel->stack_bytes;
-    launch.thread_within_gpu_bytes = kernel->thread_within_gpu_bytes;
+    launch.thread_local_bytes = kernel->thread_local_bytes;
     launch.arguments = address_of(&arguments);
     launch.argument_bytes = sizeof arguments;
     launch.name = address_of(name);

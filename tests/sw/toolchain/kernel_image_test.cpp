@@ -115,8 +115,8 @@ TEST_F(KernelImage, SizesStacksFromTheCallGraph) {
     EXPECT_TRUE(kernel(name).flags & KERNEL_IMAGE_OPEN_STACK) << name;
     EXPECT_GE(kernel(name).stack_bytes, KERNEL_IMAGE_SPARE_STACK_BYTES) << name;
   }
-  EXPECT_EQ(kernel("nested").thread_within_gpu_bytes, 0u);
-  EXPECT_EQ(kernel("mathematics").thread_within_gpu_bytes, 16u) << "for errno";
+  EXPECT_EQ(kernel("nested").thread_local_bytes, 0u);
+  EXPECT_EQ(kernel("mathematics").thread_local_bytes, 16u) << "for errno";
 }
 
 TEST_F(KernelImage, CountsRegistersNearlyAsNvccDoes) {
