@@ -18,7 +18,8 @@ std::vector<po::option> parse_options(const std::vector<Option> &options, const 
   po::options_description description;
   std::vector<std::string> names;
   for (const Option &option : options) {
-    description.add_options()(option.name, new po::untyped_value(option.value_name == nullptr));
+    const std::string forms = option.name + (option.letter ? std::string{',', option.letter} : "");
+    description.add_options()(forms.c_str(), new po::untyped_value(option.value_name == nullptr));
     names.push_back(std::string("--") + option.name);
   }
   // Abbreviations would break scripts whenever an option was added.
@@ -65,10 +66,17 @@ std::optional<std::string> CommandLine::value(const std::string &option) const {
 void CommandLine::print_help() const {
   std::printf("Usage: %s\n\n%s\n\n", syntax_.usage, syntax_.purpose);
   for (const Option &option : syntax_.options) {
-    const std::string form = std::string(option.name) + ' ' + (option.value_name ? option.value_name : "");
-    std::printf("  --%-19s%s\n", form.c_str(), option.help);
+    std::string form = option.letter ? std::string{'-', option.letter, ',', ' '} : "";
+    form += std::string("--") + option.name + ' ' + (option.value_name ? option.value_name : "");
+    std::printf("  %-23s%s\n", form.c_str(), option.help);
   }
   std::printf("\nExamples:\n%s", syntax_.examples);
+}
+
+simulation_mode parse_mode(const std::string &name, const std::string &text) {
+  if (lower_case(trim(text)) == "at") return MODE_AT;
+  if (lower_case(trim(text)) == "lt") return MODE_LT;
+  throw Error(name + " cannot be '" + text + "'; it takes at (approximately timed) or lt (loosely timed)");
 }
 
 Configuration chosen_machine(const CommandLine &line) {

@@ -2,7 +2,7 @@
 
 #include "platform/common/error.hpp"
 #include "platform/config/quantity.hpp"
-#include "platform/config/text.hpp"
+#include "sc_main/shell_words.hpp"
 
 namespace gpuvp {
 namespace {
@@ -16,11 +16,14 @@ uint64_t time_option(const CommandLine &line, const std::string &option, uint64_
   }
 }
 
-simulation_mode mode_option(const CommandLine &line) {
-  const std::string mode = line.value("mode").value_or("at");
-  if (lower_case(mode) == "at") return MODE_AT;
-  if (lower_case(mode) == "lt") return MODE_LT;
-  throw Error("--mode cannot be '" + mode + "'; it takes at (approximately timed) or lt (loosely timed)");
+Program companion_program(const std::string &text) {
+  try {
+    const Arguments words = split_words(text);
+    if (words.empty()) throw Error("it takes a program and its arguments");
+    return {words[0], words};
+  } catch (const Error &error) {
+    throw Error("--with cannot be '" + text + "': " + error.what());
+  }
 }
 
 Software software_options(const CommandLine &line) {
@@ -34,9 +37,13 @@ Software software_options(const CommandLine &line) {
     Program program{line.operands()[0], line.operands()};
     program.arguments.insert(program.arguments.end(), line.passed_on().begin(), line.passed_on().end());
     software.programs.push_back(program);
-  } else if (!line.has("firmware") || !line.passed_on().empty()) {
+  } else if (!line.has("firmware") || !line.passed_on().empty() || line.has("with")) {
     throw Error("run needs a program, as in: gpuvp run matmul.cu -- 208");
   }
+  for (const std::string &text : line.values("with")) software.programs.push_back(companion_program(text));
+  const std::vector<std::string> elfs = line.values("elf");
+  if (!elfs.empty() && elfs.size() != software.programs.size()) throw Error("give --elf once for each program");
+  for (size_t index = 0; index < elfs.size(); index++) software.programs[index].path = elfs[index];
   return software;
 }
 
@@ -53,8 +60,9 @@ std::optional<WaveformRequest> waveform_options(const CommandLine &line) {
   return request;
 }
 
-void refuse_overwriting(const CommandLine &line) {
-  std::vector<std::string> taken = line.operands();
+void refuse_overwriting(const CommandLine &line, const Software &software) {
+  std::vector<std::string> taken;
+  for (const Program &program : software.programs) taken.insert(taken.end(), {program.path, program.arguments[0]});
   for (const char *input : {"config", "firmware"}) {
     if (line.has(input)) taken.push_back(*line.value(input));
   }
@@ -81,6 +89,8 @@ Syntax run_syntax() {
            {"trace-from", "TIME", "start the waveform at a simulated time, such as 20us"},
            {"trace-to", "TIME", "end the waveform at a simulated time"},
            {"max-time", "TIME", "stop at a simulated time, with status 124"},
+           {"with", "'PROGRAM ARGS'", "run another program at the same time; may be repeated"},
+           {"elf", "FILE", "load this in place of PROGRAM, which stays its name; once for each program"},
            {"firmware", "ELF", "boot a bare-metal image; PROGRAM is then optional"}},
           "  gpuvp run matmul.cu -- 208\n"
           "  gpuvp run --set gpu.sms=16 --stats stats.json matmul.cu\n"
@@ -90,9 +100,9 @@ Syntax run_syntax() {
 RunRequest read_run_request(const CommandLine &line) {
   RunRequest request{chosen_machine(line), software_options(line), line.value("stats"), waveform_options(line),
                      time_option(line, "max-time", NEVER)};
-  request.machine.mode = mode_option(line);
+  request.machine.mode = parse_mode("--mode", line.value("mode").value_or("at"));
   if (request.max_picoseconds == 0) throw Error("--max-time must be more than 0");
-  refuse_overwriting(line);
+  refuse_overwriting(line, request.software);
   return request;
 }
 

@@ -1,13 +1,8 @@
 #include "platform/config/machine_file.hpp"
 
-#include <iconv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
-#include <memory>
 #include <utility>
 
 #include "platform/common/error.hpp"
@@ -16,7 +11,6 @@
 namespace gpuvp {
 namespace {
 
-constexpr size_t MAX_MACHINE_FILE_BYTES = size_t{1} << 20;
 constexpr size_t MAX_EXTENDS_CHAIN = 64;
 
 struct BuiltInMachine {
@@ -34,32 +28,11 @@ struct MachineText {
   std::string json;
 };
 
-// Windows tools put a byte-order mark first, and some write UTF-16.
-std::string to_plain_utf8(std::string bytes, const std::string &path) {
-  if (bytes.rfind("\xef\xbb\xbf", 0) == 0) return bytes.substr(3);
-  if (bytes.rfind("\xff\xfe", 0) != 0 && bytes.rfind("\xfe\xff", 0) != 0) return bytes;
-  std::string text(2 * bytes.size(), '\0');
-  char *from = bytes.data(), *to = text.data();
-  size_t from_left = bytes.size(), to_left = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  iconv(converter, &from, &from_left, &to, &to_left);
-  iconv_close(converter);
-  if (from_left != 0) throw Error(path + ": it starts as UTF-16 but is not; save it as UTF-8");
-  text.resize(text.size() - to_left);
-  return text;
-}
-
 MachineText read_machine_file(const std::string &path) {
-  const std::unique_ptr<FILE, int (*)(FILE *)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  std::string bytes(MAX_MACHINE_FILE_BYTES + 1, '\0');
-  if (file) bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
+  std::string json = read_json_file(path, "machine");
   struct stat status{};
-  if (!file || std::ferror(file.get()) || fstat(fileno(file.get()), &status) != 0) {
-    throw Error("cannot read the machine " + path + ": " + std::strerror(errno));
-  }
-  if (bytes.size() > MAX_MACHINE_FILE_BYTES) throw Error(path + ": a machine's file may hold at most 1MiB");
-  return {path, std::to_string(status.st_dev) + ':' + std::to_string(status.st_ino),
-          to_plain_utf8(std::move(bytes), path)};
+  stat(path.c_str(), &status);
+  return {path, std::to_string(status.st_dev) + ':' + std::to_string(status.st_ino), std::move(json)};
 }
 
 // A file's path counts from the folder of the file that names it.
@@ -104,7 +77,7 @@ std::vector<Setting> read_machine(const std::string &name_or_file) {
   std::vector<MachineText> chain{find_machine(name_or_file, "")};
   for (size_t link = 0; link < chain.size(); link++) {
     std::vector<Setting> own;
-    for (Setting &setting : read_settings(chain[link].json, chain[link].name)) {
+    for (Setting &setting : read_settings(parse_json(chain[link].json, chain[link].name))) {
       if (setting.key == "extends") {
         chain.push_back(find_base_machine(setting, chain));
       } else if (setting.key != "format") {

@@ -1,8 +1,10 @@
-// Flattens a JSON object, which may have comments and trailing commas, into dotted keys with values as text.
+// Flattens nested JSON objects into dotted keys, with values as text.
 #pragma once
 
 #include <string>
 #include <vector>
+
+#include "platform/config/json_reader.hpp"
 
 namespace gpuvp {
 
@@ -12,7 +14,9 @@ struct Setting {
   std::string place;  // FILE:LINE
 };
 
-// Throws Error, naming the file and line, for broken JSON, a list, a null or a key given twice.
-std::vector<Setting> read_settings(const std::string &json, const std::string &file_name);
+// Each throws Error, naming the file and line, for what is no object and for a key given twice.
+std::vector<JsonValue> flatten_object(const JsonValue &object);
+// Also refuses a list or a null as a value.
+std::vector<Setting> read_settings(const JsonValue &object);
 
 }  // namespace gpuvp

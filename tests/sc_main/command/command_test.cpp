@@ -66,6 +66,21 @@ TEST_F(Command, EachSubcommandHasHelpWithAnExample) {
   }
 }
 
+TEST_F(Command, WithRunsMoreProgramsAndSplitsTheirWordsAsAShellWould) {
+  const std::string guest = '"' + guest_path() + '"';
+  const Outcome outcome =
+      run({"--with", guest + R"( echo  'a "b' "c\"\d"e f\ g '' $HOME * ;)", "--with", guest, "--stats", "s.json"});
+  EXPECT_EQ(outcome.status, 7) << outcome;
+  EXPECT_PRED2(contains, outcome.out, R"([a "b][c"\de][f g][][$HOME][*][;])");
+  EXPECT_EQ(stats().kernels.size(), 8u);
+  EXPECT_EQ(stats().fields.at("programs.1.arguments.0"), "echo");
+
+  EXPECT_PRED2(contains, run({"--with", "a.cu 'b"}).err, "--with cannot be 'a.cu 'b': a ' is not closed");
+  EXPECT_PRED2(contains, run({"--with", " "}).err, "it takes a program");
+  EXPECT_PRED2(contains, run({"--with", "a.cu", "--stats", "a.cu"}).err, "would overwrite a.cu");
+  EXPECT_PRED2(contains, run({"--with", guest, "--elf", guest_path()}).err, "--elf once for each program");
+}
+
 TEST_F(Command, ConfigPrintsAMachineThatLoadsAgain) {
   const Outcome first = run_gpuvp({"config", "--config", "small", "--set", "gpu.sms=9", "--set=gpu.sms=3"});
   EXPECT_EQ(flatten_json(first.out).at("gpu.sms"), "3");
