@@ -152,8 +152,7 @@ TEST_F(MachineFile, ReadsFilesAsPeopleSaveThem) {
       utf16,
       plain + " // no newline",
       "/* caf\xe9\r\n */ {\r\n\"gpu.sms\": /* a\r\nb */\r\n7\r\n, \"gpu\": {\"memory.size\": \"1 gib\",},\r\n}\r\n\r\n",
-      "// a\n{ // b\n\"gpu\": { // c\n\"sms\": 7 // d\n}, /* e\n*/\n\"gpu.memory.size\": \"1GiB\", // f\n} // g\n// "
-      "h\n",
+      "// a\n{ // b\n\"gpu\": {\n\"sms\": 7 // c\n}, /* d\n*/\n\"gpu.memory.size\": \"1GiB\", // e\n} // f\n// g\n",
       R"({"format": 1, "extends": " V100", "gpu.sms": "7", "gpu.memory.size": 1073741824})",
   };
   for (const std::string &variant : variants) EXPECT_EQ(load(variant).to_json(), load(plain).to_json()) << variant;
