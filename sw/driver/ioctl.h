@@ -69,6 +69,18 @@ static inline uint64_t gpuvp_warp_registers(const struct gpuvp_device_request *d
   return (registers + KERNEL_REGISTER_UNIT - 1) / KERNEL_REGISTER_UNIT * KERNEL_REGISTER_UNIT;
 }
 
+// How many blocks of at least one thread an SM holds at once.
+static inline uint64_t gpuvp_blocks_per_sm(const struct gpuvp_device_request *device, uint32_t threads,
+                                           uint32_t thread_registers, uint64_t shared_bytes) {
+  uint64_t warps = (threads + device->warp_size - 1) / device->warp_size;
+  uint64_t registers = warps * gpuvp_warp_registers(device, thread_registers);
+  uint64_t blocks = device->sm_max_threads / (warps * device->warp_size);
+  if (blocks > device->sm_max_blocks) blocks = device->sm_max_blocks;
+  if (blocks * registers > device->sm_registers) blocks = device->sm_registers / registers;
+  if (blocks * shared_bytes > device->sm_shared_bytes) blocks = device->sm_shared_bytes / shared_bytes;
+  return blocks;
+}
+
 struct gpuvp_memory_request {
   uint64_t free_bytes;  // result
 };

@@ -23,15 +23,6 @@ static bool sizes_are_valid(const struct gpuvp_device_request *device, const str
          launch->argument_bytes <= KERNEL_MAX_ARGUMENT_BYTES;
 }
 
-static uint64_t blocks_per_sm(const struct gpuvp_device_request *device, const struct gpuvp_launch_request *launch) {
-  uint64_t lanes = round_up(volume(launch->block_size), device->warp_size), warps = lanes / device->warp_size;
-  uint64_t registers = warps * gpuvp_warp_registers(device, launch->registers);
-  uint64_t blocks = smaller(device->sm_max_blocks, device->sm_max_threads / lanes);
-  if (registers) blocks = smaller(blocks, device->sm_registers / registers);
-  if (launch->shared_bytes) blocks = smaller(blocks, device->sm_shared_bytes / launch->shared_bytes);
-  return blocks;
-}
-
 static enum gpuvp_status queue_launch(struct gpuvp_context *context, struct command_queue *queue,
                                       const struct gpuvp_launch_request *launch, uint32_t stack_blocks) {
   const struct gpuvp_services *services = &context->driver->services;
@@ -68,12 +59,13 @@ enum gpuvp_status driver_launch(struct gpuvp_context *context, struct gpuvp_laun
   if (request->flags) return GPUVP_UNSUPPORTED;
   if (!shape_is_valid(device, request)) return GPUVP_INVALID_CONFIGURATION;
   if (!queue || !sizes_are_valid(device, request)) return GPUVP_INVALID_VALUE;
-  uint64_t resident_blocks = smaller(volume(request->grid_size), device->sms * blocks_per_sm(device, request));
+  uint32_t threads = (uint32_t)volume(request->block_size);
+  uint64_t sm_blocks = gpuvp_blocks_per_sm(device, threads, request->registers, request->shared_bytes);
+  uint64_t resident_blocks = smaller(volume(request->grid_size), device->sms * sm_blocks);
   if (!resident_blocks) return GPUVP_OUT_OF_RESOURCES;
 
   uint64_t stack_blocks = 0;
   if (request->stack_bytes) {
-    uint32_t threads = (uint32_t)volume(request->block_size);
     uint64_t slot_bytes = gpu_stack_slot_bytes(threads, device->warp_size, request->stack_bytes);
     stack_blocks = driver_memory_stack_slots(context, slot_bytes, resident_blocks);
     if (!stack_blocks) return GPUVP_OUT_OF_MEMORY;

@@ -36,6 +36,11 @@ cudaError_t cudaMalloc(T **pointer, size_t bytes) {
 }
 
 template <class T>
+cudaError_t cudaMallocPitch(T **pointer, size_t *pitch, size_t row_bytes, size_t rows) {
+  return cudaMallocPitch((void **)pointer, pitch, row_bytes, rows);
+}
+
+template <class T>
 cudaError_t cudaHostAlloc(T **pointer, size_t bytes, unsigned flags) {
   return cudaHostAlloc((void **)pointer, bytes, flags);
 }
@@ -98,6 +103,24 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, T *function) {
 template <class T>
 cudaError_t cudaFuncSetAttribute(T *function, cudaFuncAttribute attribute, int value) {
   return cudaFuncSetAttribute((const void *)function, attribute, value);
+}
+
+template <class T>
+cudaError_t cudaFuncSetCacheConfig(T *function, cudaFuncCache preference) {
+  return cudaFuncSetCacheConfig((const void *)function, preference);
+}
+
+template <class T>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, T *function, int block_threads,
+                                                          size_t shared_bytes) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void *)function, block_threads, shared_bytes);
+}
+
+template <class T>
+cudaError_t cudaOccupancyMaxPotentialBlockSize(int *grid_blocks, int *block_threads, T *function,
+                                               size_t shared_bytes = 0, int thread_limit = 0) {
+  return cudaOccupancyMaxPotentialBlockSize(grid_blocks, block_threads, (const void *)function, shared_bytes,
+                                            thread_limit);
 }
 
 static inline cudaError_t cudaEventCreate(cudaEvent_t *event, unsigned flags) {

@@ -29,6 +29,12 @@ cudaError_t cudaSetDeviceFlags(unsigned flags);
 cudaError_t cudaGetDeviceFlags(unsigned *flags);
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device);
 cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device);
+cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *properties);
+cudaError_t cudaDeviceCanAccessPeer(int *can_access, int device, int peer);
+cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache preference);
+cudaError_t cudaDeviceGetCacheConfig(enum cudaFuncCache *preference);
+cudaError_t cudaDeviceSetSharedMemConfig(enum cudaSharedMemConfig banks);
+cudaError_t cudaDeviceGetSharedMemConfig(enum cudaSharedMemConfig *banks);
 cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value);
 cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit);
 cudaError_t cudaDeviceSynchronize(void);
@@ -43,12 +49,25 @@ cudaError_t cudaMallocHost(void **pointer, size_t bytes);
 cudaError_t cudaHostAlloc(void **pointer, size_t bytes, unsigned flags);
 cudaError_t cudaHostGetDevicePointer(void **device_pointer, void *host_pointer, unsigned flags);
 cudaError_t cudaFreeHost(void *pointer);
+cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned flags);
+cudaError_t cudaHostUnregister(void *pointer);
 cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes);
 cudaError_t cudaMemcpy(void *destination, const void *source, size_t bytes, enum cudaMemcpyKind kind);
 cudaError_t cudaMemcpyAsync(void *destination, const void *source, size_t bytes, enum cudaMemcpyKind kind,
                             cudaStream_t stream GPUVP_DEFAULT(0));
 cudaError_t cudaMemset(void *destination, int value, size_t bytes);
 cudaError_t cudaMemsetAsync(void *destination, int value, size_t bytes, cudaStream_t stream GPUVP_DEFAULT(0));
+
+// Memory in rows. A pitch is the distance from one row to the next, in bytes.
+cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t row_bytes, size_t rows);
+cudaError_t cudaMemcpy2D(void *destination, size_t destination_pitch, const void *source, size_t source_pitch,
+                         size_t row_bytes, size_t rows, enum cudaMemcpyKind kind);
+cudaError_t cudaMemcpy2DAsync(void *destination, size_t destination_pitch, const void *source, size_t source_pitch,
+                              size_t row_bytes, size_t rows, enum cudaMemcpyKind kind,
+                              cudaStream_t stream GPUVP_DEFAULT(0));
+cudaError_t cudaMemset2D(void *destination, size_t pitch, int value, size_t row_bytes, size_t rows);
+cudaError_t cudaMemset2DAsync(void *destination, size_t pitch, int value, size_t row_bytes, size_t rows,
+                              cudaStream_t stream GPUVP_DEFAULT(0));
 
 // __device__ and __constant__ variables
 cudaError_t cudaGetSymbolAddress(void **pointer, const void *symbol);
@@ -67,6 +86,11 @@ cudaError_t cudaLaunchKernel(const void *function, dim3 grid_size, dim3 block_si
                              size_t shared_bytes, cudaStream_t stream);
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *function);
 cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute attribute, int value);
+cudaError_t cudaFuncSetCacheConfig(const void *function, enum cudaFuncCache preference);
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function, int block_threads,
+                                                          size_t shared_bytes);
+cudaError_t cudaOccupancyMaxPotentialBlockSize(int *grid_blocks, int *block_threads, const void *function,
+                                               size_t shared_bytes GPUVP_DEFAULT(0), int thread_limit GPUVP_DEFAULT(0));
 
 // Streams. The work of all of them runs in the order in which it was given.
 cudaError_t cudaStreamCreate(cudaStream_t *stream);

@@ -81,6 +81,10 @@ typedef struct CUevent_st *cudaEvent_t;
 #define cudaHostAllocMapped 0x2
 #define cudaHostAllocWriteCombined 0x4
 
+#define cudaHostRegisterDefault 0x0
+#define cudaHostRegisterPortable 0x1
+#define cudaHostRegisterMapped 0x2
+
 #define cudaDeviceScheduleAuto 0x0
 #define cudaDeviceScheduleSpin 0x1
 #define cudaDeviceScheduleYield 0x2
@@ -93,6 +97,19 @@ enum cudaLimit {
   cudaLimitStackSize = 0,
   cudaLimitPrintfFifoSize = 1,
   cudaLimitMallocHeapSize = 2,
+};
+
+enum cudaFuncCache {
+  cudaFuncCachePreferNone = 0,
+  cudaFuncCachePreferShared = 1,
+  cudaFuncCachePreferL1 = 2,
+  cudaFuncCachePreferEqual = 3,
+};
+
+enum cudaSharedMemConfig {
+  cudaSharedMemBankSizeDefault = 0,
+  cudaSharedMemBankSizeFourByte = 1,
+  cudaSharedMemBankSizeEightByte = 2,
 };
 
 enum cudaComputeMode {
@@ -143,7 +160,16 @@ struct cudaDeviceProp {
   int pciBusID;
   int pciDeviceID;
   int pciDomainID;
-  int reserved[156];
+  int computePreemptionSupported;
+  int cooperativeMultiDeviceLaunch;
+  int maxTexture1D;
+  int maxTexture2D[2];
+  int maxTexture3D[3];
+  int maxTexture1DLayered[2];
+  int maxTexture2DLayered[3];
+  size_t surfaceAlignment;
+  size_t texturePitchAlignment;
+  int reserved[138];
 };
 
 enum cudaDeviceAttr {

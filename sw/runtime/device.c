@@ -21,6 +21,14 @@ cudaError_t cudaRuntimeGetVersion(int *version) { return answer(version, CUDART_
 cudaError_t cudaGetDevice(int *device) { return answer(device, 0); }
 cudaError_t cudaSetDevice(int device) { return gpuvp_result(open_device(device)); }
 
+cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *properties) {
+  return answer(properties ? device : NULL, 0);
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int *can_access, int device, int peer) {
+  return device || peer ? gpuvp_result(cudaErrorInvalidDevice) : answer(can_access, 0);
+}
+
 cudaError_t cudaGetDeviceCount(int *count) {
   if (!count) return gpuvp_result(cudaErrorInvalidValue);
   cudaError_t error = gpuvp_open();
@@ -41,6 +49,8 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int devic
       .totalConstMem = 64 << 10,
       .memPitch = INT_MAX,
       .textureAlignment = GPUVP_ALLOCATION_ALIGNMENT,
+      .texturePitchAlignment = GPUVP_ALLOCATION_ALIGNMENT,
+      .surfaceAlignment = GPUVP_ALLOCATION_ALIGNMENT,
       .major = COMPUTE_CAPABILITY_MAJOR,
       .minor = COMPUTE_CAPABILITY_MINOR,
       .multiProcessorCount = clamped(gpu->sms),

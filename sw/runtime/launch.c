@@ -1,4 +1,4 @@
-// Launches, and the attributes of kernels.
+// Launches, and the attributes and occupancy of kernels.
 #include <string.h>
 
 #include "models/registers/kernel_abi.h"
@@ -140,4 +140,47 @@ cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute at
   struct gpuvp_kernel *kernel;
   cudaError_t error = enter_kernel(&kernel, function);
   return gpuvp_result(error || set_attribute(kernel, attribute, value) ? error : cudaErrorInvalidValue);
+}
+
+// A hint, and the SMs do not take it.
+cudaError_t cudaFuncSetCacheConfig(const void *function, enum cudaFuncCache preference) {
+  struct gpuvp_kernel *kernel;
+  return gpuvp_result((unsigned)preference > cudaFuncCachePreferEqual ? cudaErrorInvalidValue
+                                                                      : enter_kernel(&kernel, function));
+}
+
+// 0 if such a block cannot be launched.
+static uint32_t resident_blocks(const struct gpuvp_kernel *kernel, uint32_t threads, size_t shared_bytes) {
+  const struct kernel_image_kernel *code = kernel->code;
+  if (threads > max_block_threads(code) || shared_bytes > max_dynamic_shared_bytes(kernel)) return 0;
+  return (uint32_t)gpuvp_blocks_per_sm(gpuvp_device(), threads, code->registers, code->shared_bytes + shared_bytes);
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function, int block_threads,
+                                                          size_t shared_bytes) {
+  struct gpuvp_kernel *kernel;
+  cudaError_t error = blocks && block_threads > 0 ? enter_kernel(&kernel, function) : cudaErrorInvalidValue;
+  if (!error) *blocks = (int)resident_blocks(kernel, (uint32_t)block_threads, shared_bytes);
+  return gpuvp_result(error);
+}
+
+// The largest of the blocks that put the most threads on an SM, and the grid that then fills the GPU.
+cudaError_t cudaOccupancyMaxPotentialBlockSize(int *grid_blocks, int *block_threads, const void *function,
+                                               size_t shared_bytes, int thread_limit) {
+  struct gpuvp_kernel *kernel;
+  cudaError_t error =
+      grid_blocks && block_threads && thread_limit >= 0 ? enter_kernel(&kernel, function) : cudaErrorInvalidValue;
+  if (error) return gpuvp_result(error);
+  const struct gpuvp_device_request *device = gpuvp_device();
+  uint32_t threads = max_block_threads(kernel->code), best_threads = 0, best_blocks = 0;
+  if (thread_limit && (uint32_t)thread_limit < threads) threads = (uint32_t)thread_limit;
+  for (; threads > 0; threads = (threads - 1) / device->warp_size * device->warp_size) {
+    uint32_t blocks = resident_blocks(kernel, threads, shared_bytes);
+    if (blocks * threads <= best_blocks * best_threads) continue;
+    best_blocks = blocks;
+    best_threads = threads;
+  }
+  *grid_blocks = (int)(best_blocks * device->sms);
+  *block_threads = (int)best_threads;
+  return cudaSuccess;
 }

@@ -43,6 +43,13 @@ cudaError_t cudaHostGetDevicePointer(void **device_pointer, void *host_pointer, 
 
 cudaError_t cudaFreeHost(void *pointer) { return gpuvp_result(pointer ? gpuvp_free_pinned(pointer) : gpuvp_enter()); }
 
+cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned flags) {
+  const unsigned known_flags = cudaHostRegisterPortable | cudaHostRegisterMapped;
+  return gpuvp_result(!pointer || !bytes || flags & ~known_flags ? cudaErrorInvalidValue : gpuvp_pin(pointer, bytes));
+}
+
+cudaError_t cudaHostUnregister(void *pointer) { return gpuvp_result(gpuvp_unpin(pointer)); }
+
 cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
   struct gpuvp_memory_request request = {0};
   cudaError_t error = gpuvp_request(GPUVP_DESCRIBE_MEMORY, &request);

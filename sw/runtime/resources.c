@@ -38,8 +38,8 @@ static bool add(enum resource_kind kind, void *memory, size_t bytes) {
   return added;
 }
 
-static struct resource *find(const void *pointer) {
-  struct resource key = {.start = address_of(pointer), .end = address_of(pointer) + 1};
+static struct resource *find_overlap(uint64_t start, uint64_t end) {
+  struct resource key = {.start = start, .end = end};
   gpuvp_lock();
   struct resource **found = tfind(&key, &resources, compare);
   struct resource *resource = found && key.end ? *found : NULL;
@@ -47,11 +47,13 @@ static struct resource *find(const void *pointer) {
   return resource;
 }
 
+static struct resource *find(const void *pointer) { return find_overlap(address_of(pointer), address_of(pointer) + 1); }
+
 static void release(void *item) {
   struct resource *resource = item;
   if (resource->kind == RESOURCE_HOST_MEMORY) {
     munmap(pointer_to(resource->start), resource->end - resource->start);
-  } else {
+  } else if (resource->kind != RESOURCE_REGISTERED_MEMORY) {
     free(pointer_to(resource->start));
   }
   free(resource);
@@ -105,9 +107,29 @@ cudaError_t gpuvp_free_pinned(void *pointer) {
   return error;
 }
 
+static uint64_t page_start(uint64_t address) { return address / PAGE_BYTES * PAGE_BYTES; }
+
+cudaError_t gpuvp_pin(void *pointer, size_t bytes) {
+  uint64_t start = page_start(address_of(pointer)), end = page_start(address_of(pointer) + bytes + PAGE_BYTES - 1);
+  if (end <= address_of(pointer) || bytes > end - start) return cudaErrorInvalidValue;
+  if (find_overlap(address_of(pointer), address_of(pointer) + bytes)) return cudaErrorHostMemoryAlreadyRegistered;
+  if (!add(RESOURCE_REGISTERED_MEMORY, pointer, bytes)) return cudaErrorMemoryAllocation;
+  cudaError_t error = gpuvp_request(GPUVP_REGISTER_HOST, &(struct gpuvp_register_request){start, end - start});
+  if (error) gpuvp_destroy_handle(pointer);
+  return error;
+}
+
+cudaError_t gpuvp_unpin(void *pointer) {
+  if (!gpuvp_is_handle(RESOURCE_REGISTERED_MEMORY, pointer)) return cudaErrorHostMemoryNotRegistered;
+  struct gpuvp_unregister_request request = {.address = page_start(address_of(pointer))};
+  cudaError_t error = gpuvp_request(GPUVP_UNREGISTER_HOST, &request);
+  if (!error) gpuvp_destroy_handle(pointer);
+  return error;
+}
+
 bool gpuvp_is_pinned(const void *pointer) {
   const struct resource *resource = find(pointer);
-  return resource && resource->kind == RESOURCE_HOST_MEMORY;
+  return resource && (resource->kind == RESOURCE_HOST_MEMORY || resource->kind == RESOURCE_REGISTERED_MEMORY);
 }
 
 void gpuvp_give_timestamp(volatile uint64_t *timestamp) {

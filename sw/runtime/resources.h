@@ -4,7 +4,7 @@
 
 #include "sw/runtime/context.h"
 
-enum resource_kind { RESOURCE_HOST_MEMORY, RESOURCE_STREAM, RESOURCE_EVENT };
+enum resource_kind { RESOURCE_HOST_MEMORY, RESOURCE_REGISTERED_MEMORY, RESOURCE_STREAM, RESOURCE_EVENT };
 
 // Zeroed memory that stands for a stream or an event. NULL if there is none.
 void *gpuvp_create_handle(enum resource_kind kind, size_t bytes);
@@ -13,6 +13,9 @@ void gpuvp_destroy_handle(void *handle);
 
 cudaError_t gpuvp_allocate_pinned(void **pointer, size_t bytes);
 cudaError_t gpuvp_free_pinned(void *pointer);
+// The same for memory that stays the program's own. Whole pages are pinned, so two ranges cannot share one.
+cudaError_t gpuvp_pin(void *pointer, size_t bytes);
+cudaError_t gpuvp_unpin(void *pointer);
 bool gpuvp_is_pinned(const void *pointer);
 
 // Eight bytes of pinned memory, for the GPU to write a time to.

@@ -18,6 +18,7 @@ static struct settings {
   bool limit_is_set[LIMIT_COUNT];
   size_t limit_bytes[LIMIT_COUNT];
   unsigned device_flags;
+  enum cudaFuncCache cache_preference;
 } settings;
 
 size_t gpuvp_limit(enum cudaLimit limit) {
@@ -56,4 +57,28 @@ cudaError_t cudaGetDeviceFlags(unsigned *flags) {
   if (!flags) return gpuvp_result(cudaErrorInvalidValue);
   *flags = settings.device_flags | cudaDeviceMapHost;
   return cudaSuccess;
+}
+
+// A hint, and the SMs do not take it.
+cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache preference) {
+  if ((unsigned)preference > cudaFuncCachePreferEqual) return gpuvp_result(cudaErrorInvalidValue);
+  settings.cache_preference = preference;
+  return gpuvp_result(gpuvp_enter());
+}
+
+cudaError_t cudaDeviceGetCacheConfig(enum cudaFuncCache *preference) {
+  if (!preference) return gpuvp_result(cudaErrorInvalidValue);
+  *preference = settings.cache_preference;
+  return gpuvp_result(gpuvp_enter());
+}
+
+// As on a V100, banks are four bytes wide whatever is asked.
+cudaError_t cudaDeviceSetSharedMemConfig(enum cudaSharedMemConfig banks) {
+  return gpuvp_result((unsigned)banks > cudaSharedMemBankSizeEightByte ? cudaErrorInvalidValue : gpuvp_enter());
+}
+
+cudaError_t cudaDeviceGetSharedMemConfig(enum cudaSharedMemConfig *banks) {
+  if (!banks) return gpuvp_result(cudaErrorInvalidValue);
+  *banks = cudaSharedMemBankSizeFourByte;
+  return gpuvp_result(gpuvp_enter());
 }

@@ -256,6 +256,54 @@ static void threads() {
   CHECK(cudaGetLastError() == cudaErrorInvalidDevice);
 }
 
+static void rows() {
+  char *grid, host[3][8] = {"abcdefg", "hijklmn", "opqrstu"}, back[3][5];
+  size_t pitch = 0;
+  WORKS(cudaMallocPitch(&grid, &pitch, 513, 3));
+  CHECK(pitch == 1024);
+  WORKS(cudaMemset2D(grid, pitch, '.', pitch, 3));
+  WORKS(cudaMemcpy2D(grid + 1, pitch, host, 8, 3, 3, cudaMemcpyHostToDevice));
+  WORKS(cudaMemset2D(grid + pitch + 2, pitch, '-', 1, 2));
+  WORKS(cudaMemcpy2DAsync(grid + 4, pitch, grid + pitch + 1, pitch, 1, 2, cudaMemcpyDeviceToDevice));
+  WORKS(cudaMemcpy2D(back, 5, grid, pitch, 5, 3, cudaMemcpyDeviceToHost));
+  CHECK(memcmp(back, ".abch.h-jo.o-q.", sizeof back) == 0);
+  WORKS(cudaMemcpy2D(nullptr, 5, nullptr, pitch, 5, 0, cudaMemcpyDeviceToHost));
+  FAILS(cudaErrorInvalidPitchValue, cudaMemcpy2D(back, 5, grid, pitch, 6, 2, cudaMemcpyDeviceToHost));
+  FAILS(cudaErrorInvalidValue, cudaMemset2D(grid, pitch, 0, 1, 4));
+  WORKS(cudaFree(grid));
+  FAILS(cudaErrorMemoryAllocation, cudaMallocPitch(&grid, &pitch, 1ul << 32, 1ul << 32));
+}
+
+static void registered_memory() {
+  static int numbers[3000];
+  int *mapped = nullptr;
+  WORKS(cudaHostRegister(numbers + 1, 2000 * sizeof(int), cudaHostRegisterMapped));
+  FAILS(cudaErrorHostMemoryAlreadyRegistered, cudaHostRegister(numbers, 8, 0));
+  WORKS(cudaHostGetDevicePointer(&mapped, numbers + 2000, 0));
+  add<<<1, 1>>>(mapped, 5);
+  FAILS(cudaErrorInvalidValue, cudaFreeHost(numbers + 1));
+  WORKS(cudaHostUnregister(numbers + 1));
+  CHECK(numbers[2000] == 5);
+  FAILS(cudaErrorHostMemoryNotRegistered, cudaHostUnregister(numbers + 1));
+  FAILS(cudaErrorInvalidValue, cudaHostRegister(numbers, -1, 0));
+  WORKS(cudaHostRegister(numbers, sizeof numbers, 0));  // for cudaDeviceReset to take back
+}
+
+static void occupancy() {
+  cudaDeviceProp device;
+  int blocks = 0, threads = 0;
+  WORKS(cudaGetDeviceProperties(&device, 0));
+  WORKS(cudaFuncSetCacheConfig(add, cudaFuncCachePreferL1));
+  WORKS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, add, 225, 0));
+  CHECK(blocks == device.maxThreadsPerMultiProcessor / 256);
+  WORKS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, add, 32, 40000));
+  CHECK(blocks == device.sharedMemPerMultiprocessor / 40000);
+  WORKS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, add, 1025, 0));
+  CHECK(blocks == 0);
+  WORKS(cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, add, 0, 700));
+  CHECK(threads == 512 && blocks == device.multiProcessorCount * device.maxThreadsPerMultiProcessor / 512);
+}
+
 static void events() {
   cudaEvent_t start, end, untimed;
   float milliseconds = 0;
@@ -297,6 +345,9 @@ int main() {
   symbols();
   launches();
   pinned_memory_and_streams();
+  rows();
+  registered_memory();
+  occupancy();
   threads();
   events();
   return failures != 0;
