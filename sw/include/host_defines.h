@@ -8,7 +8,10 @@
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global, annotate("gpuvp.kernel")))
 #define __constant__ __attribute__((constant, annotate("gpuvp.constant")))
-#define __shared__ __attribute__((shared, annotate("gpuvp.shared")))
+// An `extern` one loses its annotation, and is known by being weak. On a definition that has no effect but a warning.
+#define __shared__                                                                              \
+  _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wignored-attributes\"") \
+      __attribute__((shared, annotate("gpuvp.shared"), weak_import)) _Pragma("clang diagnostic pop")
 
 #else
 
@@ -21,6 +24,7 @@
 #endif
 
 #define __forceinline__ __inline__ __attribute__((always_inline))
+#define __builtin_align__(bytes) __align__(bytes)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 // Any block of up to 1,024 threads has registers enough, so there is nothing to bound.
 #define __launch_bounds__(...)

@@ -82,7 +82,17 @@ struct gpuvp_kernel *gpuvp_find_kernel(const void *function) {
   return registration && registration->kernel.code ? &registration->kernel : NULL;
 }
 
+// A file that only declares a variable names it by its entry in the image.
+static bool is_variable_entry(const void *symbol) {
+  const struct kernel_image *image = gpuvp_image();
+  if (!image) return false;
+  uint64_t offset = address_of(symbol) - address_of(kernel_image_variables(image));
+  return offset % sizeof(struct kernel_image_variable) == 0 &&
+         offset / sizeof(struct kernel_image_variable) < image->variable_count;
+}
+
 const struct kernel_image_variable *gpuvp_find_variable(const void *symbol) {
+  if (is_variable_entry(symbol)) return symbol;
   gpuvp_lock();
   struct registration *registration = find(symbol);
   if (registration && !registration->variable) {

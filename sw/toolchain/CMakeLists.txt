@@ -1,6 +1,7 @@
 find_program(GPUVP_CLANG clang-19 REQUIRED)
 find_program(GPUVP_LLVM_CONFIG llvm-config-19 REQUIRED)
 find_program(GPUVP_RISCV_GXX riscv64-linux-gnu-g++ REQUIRED)
+find_program(GPUVP_RISCV_AR riscv64-linux-gnu-ar REQUIRED)
 find_program(GPUVP_RISCV_AS riscv64-linux-gnu-as REQUIRED)
 find_program(GPUVP_RISCV_LD riscv64-linux-gnu-ld REQUIRED)
 
@@ -16,12 +17,14 @@ foreach(library m c gcc)
 endforeach()
 
 # Nothing here links gpuvp_models, or every change to a model would compile every CUDA program again.
-add_library(gpuvp_compiler STATIC compile.c compiler.c device_unit.c elf_file.c link.c list.c options.c system.c
+add_library(gpuvp_compiler STATIC compile.c compiler.c device_unit.c elf_file.c launch_brackets.c link.c list.c
+                                  missing_features.c options.c system.c
                                   ${PROJECT_SOURCE_DIR}/models/common/allocate.c)
 target_include_directories(gpuvp_compiler PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_options(gpuvp_compiler PRIVATE ${GPUVP_WARNINGS})
 target_compile_definitions(gpuvp_compiler PRIVATE _GNU_SOURCE GPUVP_VERSION="${PROJECT_VERSION}"
-  GPUVP_CLANG="${GPUVP_CLANG}" GPUVP_RISCV_GXX="${GPUVP_RISCV_GXX}" GPUVP_RISCV_AS="${GPUVP_RISCV_AS}")
+  GPUVP_CLANG="${GPUVP_CLANG}" GPUVP_RISCV_GXX="${GPUVP_RISCV_GXX}" GPUVP_RISCV_AS="${GPUVP_RISCV_AS}"
+  GPUVP_RISCV_AR="${GPUVP_RISCV_AR}")
 
 add_executable(gpuvp-cc main.c)
 set_target_properties(gpuvp-cc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${GPUVP_BIN_DIR})

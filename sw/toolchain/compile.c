@@ -8,6 +8,8 @@
 
 #include "sw/toolchain/device_unit.h"
 #include "sw/toolchain/job.h"
+#include "sw/toolchain/launch_brackets.h"
+#include "sw/toolchain/missing_features.h"
 
 static void start_command(struct job *job, word_list *command, enum input_kind kind) {
   const struct options *options = job->options;
@@ -52,7 +54,7 @@ static void add_device_flags(struct job *job, word_list *command) {
   words_add(command, "-fno-finite-loops");
   // The device linker optimises, once it has all the units. It finds kernels' parameters by the debugging information.
   words_add(command, "-O3", "-emit-llvm", "-Xclang", "-disable-llvm-passes");
-  words_add(command, "-g", "-fstandalone-debug", "-fdebug-compilation-dir=.");
+  words_add(command, "-gdwarf-4", "-fstandalone-debug", "-fdebug-compilation-dir=.");
   words_add_list(command, &job->options->device_flags);
 }
 
@@ -86,9 +88,55 @@ static bool add_unit_flags(struct job *job, word_list *command, const char *bitc
 // Returns whether there were any.
 static bool show_messages(const char *path) {
   struct bytes messages = {0};
-  if (access(path, F_OK) == 0 && read_file(path, &messages)) fwrite(messages.data, 1, messages.size, stderr);
+  if (access(path, F_OK) == 0 && read_file(path, &messages)) {
+    fwrite(messages.data, 1, messages.size, stderr);
+    note_missing_features(messages.data);
+  }
   free(messages.data);
   return messages.size > 0;
+}
+
+static void add_closed_up_copy(struct job *job, word_list *copy_flags, const char *path) {
+  struct bytes text = {0};
+  if (access(path, R_OK) == 0 && read_file(path, &text) && close_up_launch_brackets(text.data)) {
+    const char *copy = job_text(job, "%s/copy-%zu", job->scratch_folder, copy_flags->count);
+    if (write_file(copy, text.data, text.size)) {
+      words_add(copy_flags, "-Xclang", "-remap-file", "-Xclang", job_text(job, "%s;%s", path, copy));
+    }
+  }
+  free(text.data);
+}
+
+// Adds flags that put a copy in the place of each file whose launches clang cannot read.
+static void add_closed_up_copies(struct job *job, word_list *copy_flags, const char *source, const char *header_list) {
+  word_list paths = {0};
+  words_add(&paths, source);
+  struct bytes headers = {0};
+  if (access(header_list, F_OK) == 0 && read_file(header_list, &headers)) words_add_split(&paths, headers.data, "\n");
+  LIST_EACH (path, paths) add_closed_up_copy(job, copy_flags, *path);
+  free(headers.data);
+  words_free(&paths);
+}
+
+// Runs one side's command. If that fails for the spelling of a launch, it runs again, and `copy_flags` has grown.
+static bool compile_side(struct job *job, word_list *command, const struct input *source, word_list *copy_flags,
+                         const char *messages) {
+  const char *header_list = job_text(job, "%s/headers", job->scratch_folder);
+  struct run_options run = {.error_file = messages, .verbose = job->options->verbose};
+  word_list first = {0};
+  words_add_list(&first, command);
+  words_add_list(&first, copy_flags);
+  words_add(&first, "-Xclang", "-header-include-file", "-Xclang", header_list);
+  bool compiled = run_command(&first, run);
+  if (!compiled) {
+    size_t known = copy_flags->count;
+    add_closed_up_copies(job, copy_flags, source->name, header_list);
+    words_add_list(command, copy_flags);
+    if (copy_flags->count > known) compiled = run_command(command, run);
+  }
+  unlink(header_list);  // clang appends to it
+  words_free(command);
+  return compiled;
 }
 
 // Each side reads the whole file and so repeats the other's messages. Only one side's are shown.
@@ -96,26 +144,23 @@ static bool compile_cuda(struct job *job, const struct input *source, const char
   const char *bitcode = job_text(job, "%s/device.bc", job->scratch_folder);
   const char *device_messages = job_text(job, "%s/device-messages", job->scratch_folder);
   const char *host_messages = job_text(job, "%s/host-messages", job->scratch_folder);
-  bool verbose = job->options->verbose;
+  unlink(host_messages);
 
-  word_list command = {0};
+  word_list command = {0}, copy_flags = {0};
   start_command(job, &command, INPUT_CUDA);
   add_device_flags(job, &command);
   end_command(&command, source, bitcode);
-  if (!run_command(&command, (struct run_options){.error_file = device_messages, .verbose = verbose})) {
-    show_messages(device_messages);
-    return false;
+  bool compiled = compile_side(job, &command, source, &copy_flags, device_messages);
+  if (compiled) {
+    start_command(job, &command, INPUT_CUDA);
+    add_host_flags(job, &command, result);
+    end_command(&command, source, object);
+    compiled =
+        add_unit_flags(job, &command, bitcode) && compile_side(job, &command, source, &copy_flags, host_messages);
   }
-
-  start_command(job, &command, INPUT_CUDA);
-  add_host_flags(job, &command, result);
-  if (!add_unit_flags(job, &command, bitcode)) {
-    words_free(&command);
-    return false;
-  }
-  end_command(&command, source, object);
-  bool compiled = run_command(&command, (struct run_options){.error_file = host_messages, .verbose = verbose});
   if (!show_messages(host_messages)) show_messages(device_messages);
+  words_free(&command);
+  words_free(&copy_flags);
   return compiled;
 }
 
@@ -125,5 +170,8 @@ bool compile_source(struct job *job, const struct input *source, const char *obj
   start_command(job, &command, source->kind);
   add_host_flags(job, &command, result);
   end_command(&command, source, object);
-  return run_command(&command, (struct run_options){.verbose = job->options->verbose});
+  const char *messages = job_text(job, "%s/host-messages", job->scratch_folder);
+  bool compiled = run_command(&command, (struct run_options){.error_file = messages, .verbose = job->options->verbose});
+  show_messages(messages);
+  return compiled;
 }

@@ -69,9 +69,15 @@ static bool compile_and_link(struct job *job) {
     objects[i] = job_text(job, "%s/%zu-%.200s.o", job->scratch_folder, i, base_name(input->name));
     compiled = compile_source(job, input, objects[i], output);
   }
-  bool linked = compiled && link_program(job, objects, output);
+  bool linked = compiled && (options->archive ? make_archive : link_program)(job, objects, output);
   free(objects);
   return linked;
+}
+
+static bool make_output(struct job *job) {
+  const struct options *options = job->options;
+  if (options->device_link_only) return make_empty_object(job, options->output ? options->output : "a_dlink.o");
+  return options->compile_only ? compile_each(job) : compile_and_link(job);
 }
 
 static bool build(const struct options *options) {
@@ -80,7 +86,7 @@ static bool build(const struct options *options) {
   bool built = false;
   if (scratch) {
     job.scratch_folder = scratch_folder_path(scratch);
-    built = options->compile_only ? compile_each(&job) : compile_and_link(&job);
+    built = make_output(&job);
     scratch_folder_remove(scratch);
   }
   words_free(&job.texts);

@@ -26,3 +26,6 @@ bool compile_source(struct job *job, const struct input *source, const char *obj
 
 // `objects` has a file for each input, in their order, and NULL for a library.
 bool link_program(struct job *job, const char *const objects[], const char *output);
+bool make_archive(struct job *job, const char *const objects[], const char *output);
+// Stands for the result of nvcc's -dlink.
+bool make_empty_object(struct job *job, const char *output);

@@ -48,7 +48,8 @@ static bool link_device(struct job *job, const word_list *files) {
   const struct options *options = job->options;
   word_list command = {0};
   words_add(&command, job_text(job, "%s/device_link", job->parts_folder), job->scratch_folder,
-            job_text(job, "%s/libgpuvp_device.a", job->parts_folder), options->resource_usage ? "report" : "quiet");
+            job_text(job, "%s/libgpuvp_device.a", job->parts_folder), options->resource_usage ? "report" : "quiet",
+            options->device_elf ? "lines" : "bare");
   words_add_list(&command, files);
   if (!run(job, &command, NULL)) return false;
   return !options->device_elf || copy_file(job_text(job, "%s/device.elf", job->scratch_folder), options->device_elf);
@@ -82,7 +83,10 @@ static bool link_host(struct job *job, const char *const objects[], bool has_ima
     words_add(&command, objects[i] ? objects[i] : job_text(job, "-l%s", options->inputs.items[i].name));
   }
   words_add(&command, "-Wl,--end-group");
-  if (has_image) words_add_format(&command, "%s/kernel-image.o", job->scratch_folder);
+  if (has_image) {
+    words_add_format(&command, "%s/kernel-image.o", job->scratch_folder);
+    words_add_format(&command, "%s/variables.ld", job->scratch_folder);
+  }
   words_add(&command, job_text(job, "%s/libgpuvp_runtime.a", job->parts_folder), "-latomic");
   return run(job, &command, NULL);
 }
@@ -103,4 +107,20 @@ bool link_program(struct job *job, const char *const objects[], const char *outp
   bool linked = list_files_with_device_code(job, objects, &files) && link_with_files(job, objects, &files, output);
   words_free(&files);
   return linked;
+}
+
+bool make_archive(struct job *job, const char *const objects[], const char *output) {
+  const char *archive = job_text(job, "%s/library.a", job->scratch_folder);
+  word_list command = {0};
+  words_add(&command, GPUVP_RISCV_AR, "qcsD", archive);
+  for (size_t i = 0; i < job->options->inputs.count; i++) {
+    if (objects[i]) words_add(&command, objects[i]);
+  }
+  return run(job, &command, NULL) && copy_file(archive, output);
+}
+
+bool make_empty_object(struct job *job, const char *output) {
+  word_list command = {0};
+  words_add(&command, GPUVP_RISCV_AS, "-march=rv64gc", "-mabi=lp64d", "--noexecstack", "/dev/null", "-o", output);
+  return run(job, &command, NULL);
 }

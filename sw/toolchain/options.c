@@ -11,6 +11,8 @@
 enum action {
   OUTPUT,
   COMPILE_ONLY,
+  ARCHIVE,
+  DEVICE_LINK,
   LANGUAGE,
   STANDARD,
   OPTIMISE,
@@ -46,6 +48,11 @@ static const struct flag FLAGS[] = {
     {{"-o", "--output-file"}, "FILE", OUTPUT, "where the result goes (default a.out, or NAME.o with -c)"},
     {{"-c", "--compile"}, NULL, COMPILE_ONLY, "compile each source to an object, and do not link"},
     {{"-dc", "--device-c"}, NULL, COMPILE_ONLY, "the same as -c"},
+    {{"-lib", "--lib"}, NULL, ARCHIVE, "make a static library, in place of a program"},
+    {{"-dlink", "--device-link"},
+     NULL,
+     DEVICE_LINK,
+     "write an empty object, since the program's link joins device code"},
     {{"-x", "--x"}, "cu|c++|c", LANGUAGE, "the language of every source, whatever its name"},
     {{"-std", "--std"}, "STANDARD", STANDARD, "c++11 and later (default c++17), or a standard of C"},
     {{"-O", "--optimize"}, "LEVEL", OPTIMISE, "for host code (default 2); device code is always optimised"},
@@ -82,6 +89,13 @@ static const struct flag FLAGS[] = {
     {{"-maxrregcount", "--maxrregcount"}, "", IGNORE, NULL},
     {{"-Xptxas", "--ptxas-options"}, "", IGNORE, NULL},
     {{"-t", "--threads"}, "", IGNORE, NULL},
+    {{"-ftz", "--ftz"}, "", IGNORE, NULL},
+    {{"-prec-div", "--prec-div"}, "", IGNORE, NULL},
+    {{"-prec-sqrt", "--prec-sqrt"}, "", IGNORE, NULL},
+    {{"-default-stream", "--default-stream"}, "", IGNORE, NULL},
+    {{"-Xcudafe", "--cudafe-options"}, "", IGNORE, NULL},
+    {{"-diag-suppress", "--diag-suppress"}, "", IGNORE, NULL},
+    {{"-m", "--machine"}, "", IGNORE, NULL},
     {{"-m64", "--m64"}, NULL, IGNORE, NULL},
     {{"-G", "--device-debug"}, NULL, IGNORE, NULL},
     {{"-lineinfo", "--generate-line-info"}, NULL, IGNORE, NULL},
@@ -105,7 +119,8 @@ void options_print_help(void) {
   for (size_t i = 0, listed = 0; i < COUNT(FLAGS); i++) {
     if (!FLAGS[i].help) printf("%s%s", listed++ % 7 ? " " : "\n  ", FLAGS[i].names[0]);
   }
-  puts("\n\nExample:\n  gpuvp cc -O2 matmul.cu -o matmul && gpuvp run matmul -- 208");
+  puts("\n\nGCC's -W..., -f... and -pthread go to the host's compiler, and its flags for x86 are dropped.");
+  puts("\nExample:\n  gpuvp cc -O2 matmul.cu -o matmul && gpuvp run matmul -- 208");
 }
 
 static bool is_one_of(const char *text, const char *const choices[]) {
@@ -114,9 +129,13 @@ static bool is_one_of(const char *text, const char *const choices[]) {
 }
 #define IS_ONE_OF(text, ...) is_one_of(text, (const char *const[]){__VA_ARGS__, NULL})
 
+static const char *suffix_of(const char *path) {
+  const char *dot = strrchr(path, '.');
+  return dot ? dot : "";
+}
+
 enum input_kind input_kind_of(const char *path) {
-  const char *suffix = strrchr(path, '.');
-  if (!suffix) return INPUT_UNKNOWN;
+  const char *suffix = suffix_of(path);
   if (IS_ONE_OF(suffix, ".cu")) return INPUT_CUDA;
   if (IS_ONE_OF(suffix, ".cpp", ".cc", ".cxx", ".C")) return INPUT_CXX;
   if (IS_ONE_OF(suffix, ".c")) return INPUT_C;
@@ -127,8 +146,25 @@ static void add_input(struct options *options, enum input_kind kind, const char 
   LIST_APPEND(options->inputs, (struct input){kind, format_text("%s", name)});
 }
 
+static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
+
+static bool is_for_x86(const char *flag) {
+  if (starts_with(flag, "-march=")) return !starts_with(flag, "-march=rv");
+  return starts_with(flag, "-mtune=") || starts_with(flag, "-msse") || starts_with(flag, "-mavx") ||
+         IS_ONE_OF(flag, "-m64", "-mfma");
+}
+
+// What a Makefile gives to CC and CXX.
+static bool is_for_gcc(const char *flag) {
+  return starts_with(flag, "-f") || starts_with(flag, "-W") || is_for_x86(flag) ||
+         IS_ONE_OF(flag, "-pthread", "-pedantic", "-pipe", "-static", "-ggdb", "-g3");
+}
+
 static void add_host_compiler_flag(struct options *options, const char *flag) {
-  if (strncmp(flag, "-Wl,", 4) == 0) {
+  if (is_for_x86(flag) || IS_ONE_OF(flag, "-static")) return;
+  if (IS_ONE_OF(flag, "-fopenmp")) {
+    fputs("gpuvp cc: warning: -fopenmp is ignored, so parallel regions run on one thread\n", stderr);
+  } else if (starts_with(flag, "-Wl,")) {
     words_add(&options->link_flags, flag);
   } else if (strlen(flag) > 2 && flag[0] == '-' && strchr("DUI", flag[1])) {
     words_add(&options->common_flags, flag);  // both sides have to see the same source
@@ -143,8 +179,9 @@ static void apply_part(struct options *options, const struct flag *flag, const c
   case HOST_COMPILER: add_host_compiler_flag(options, part); break;
   case LINKER: words_add(&options->link_flags, "-Xlinker", part); break;
   default:
-    // Every program gets the runtime.
-    if (!IS_ONE_OF(part, "cudart", "cudart_static", "cudadevrt", "cuda")) add_input(options, INPUT_LIBRARY, part);
+    // Every program gets the runtime, and omp.h needs no library.
+    if (!IS_ONE_OF(part, "cudart", "cudart_static", "cudadevrt", "cuda", "gomp"))
+      add_input(options, INPUT_LIBRARY, part);
   }
 }
 
@@ -163,6 +200,8 @@ static bool apply(struct options *options, const struct flag *flag, const char *
   switch (flag->action) {
   case OUTPUT: options->output = value; break;
   case COMPILE_ONLY: options->compile_only = true; break;
+  case ARCHIVE: options->archive = true; break;
+  case DEVICE_LINK: options->device_link_only = true; break;
   case LANGUAGE:
     if (!IS_ONE_OF(value, "cu", "c++", "c")) return refuse_value(flag, value, "cu, c++ or c");
     options->language = value[1] == 'u' ? INPUT_CUDA : value[1] ? INPUT_CXX : INPUT_C;
@@ -224,6 +263,9 @@ static bool check_inputs(struct options *options) {
     if (input->kind == INPUT_LIBRARY) continue;
     files++;
     if (options->language && input->kind != INPUT_OBJECT) input->kind = options->language;
+    if (input->kind == INPUT_UNKNOWN && IS_ONE_OF(suffix_of(input->name), ".hip", ".ptx", ".cubin", ".fatbin")) {
+      return report_error("cannot compile '%s': gpuvp does not support HIP, PTX or NVIDIA's binaries", input->name);
+    }
     if (input->kind == INPUT_UNKNOWN) {
       return report_error("'%s' is not a .cu, .cpp, .c, .o or .a file; -x names the language of a source", input->name);
     }
@@ -233,6 +275,7 @@ static bool check_inputs(struct options *options) {
     sources += input_is_source(input->kind);
   }
   if (files == 0) return report_error("no input files; see gpuvp cc --help");
+  if (options->archive && !options->output) return report_error("-lib needs -o");
   if (!options->compile_only) return true;
   if (options->output && sources > 1) return report_error("with -c, -o needs a single source");
   if (options->kernel_image || options->device_elf) {
@@ -250,6 +293,10 @@ bool options_parse(struct options *options, int count, const char *const words[]
       continue;
     }
     const struct flag *flag = find_flag(word, &value);
+    if (!flag && is_for_gcc(word)) {
+      add_host_compiler_flag(options, word);
+      continue;
+    }
     if (!flag) return report_error("unknown flag '%s'; see gpuvp cc --help, or pass it on with -Xcompiler", word);
     if (flag->action == OPTIMISE && !value && (i + 1 == count || strlen(words[i + 1]) != 1)) value = "2";
     if (flag->value && !value && i + 1 < count) value = words[++i];

@@ -8,6 +8,7 @@
 
 #include "sw/toolchain/device_link/ir.h"
 #include "sw/toolchain/device_link/program.h"
+#include "sw/toolchain/missing_features.h"
 
 #define TRIPLE "riscv64-unknown-linux-gnu"
 #define PROCESSOR "generic-rv64"
@@ -52,7 +53,10 @@ static void report(LLVMDiagnosticInfoRef diagnostic, void *program) {
   LLVMDiagnosticSeverity severity = LLVMGetDiagInfoSeverity(diagnostic);
   if (severity != LLVMDSError && severity != LLVMDSWarning) return;
   char *text = LLVMGetDiagInfoDescription(diagnostic);
-  fprintf(stderr, "gpuvp cc: %s: in device code: %s\n", severity == LLVMDSError ? "error" : "warning", text);
+  char *message = format_text("%s: in device code: %s", severity == LLVMDSError ? "error" : "warning", text);
+  fprintf(stderr, "gpuvp cc: %s\n", message);
+  if (!((struct program *)program)->failed) note_missing_features(message);
+  free(message);
   LLVMDisposeMessage(text);
   if (severity == LLVMDSError) ((struct program *)program)->failed = true;
 }
@@ -136,6 +140,7 @@ static void add_caller(struct program *program) {
   LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(program->context), NULL, 0, false);
   LLVMValueRef caller = LLVMAddFunction(program->module, "__gpuvp_call_kernels", type);
   LLVMSetSection(caller, ".discard");
+  LLVMSetCurrentDebugLocation2(program->builder, NULL);
   LLVMPositionBuilderAtEnd(program->builder, LLVMAppendBasicBlockInContext(program->context, caller, ""));
   LLVMValueRef arguments = constant_address(program->context, 0);
   LIST_EACH (kernel, program->kernels) {

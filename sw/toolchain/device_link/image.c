@@ -1,4 +1,5 @@
 // Turns the linked ELF file into a kernel image (sw/toolchain/kernel_image.h).
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -138,10 +139,24 @@ static void append_variables(struct bytes *image, struct kernel_image *header, c
   free(entries);
 }
 
-bool write_image(struct program *program, const char *elf_path, const char *image_path) {
+// Host code names a variable by a stand-in, which clang keeps within the file that defines it. For other files, the
+// variable's entry in the image is the stand-in.
+static bool write_stand_ins(const struct program *program, const struct kernel_image *header, const char *path) {
+  struct bytes script;
+  FILE *stream = open_memstream(&script.data, &script.size);
+  if (!stream) return report_error("out of memory");
+  for (size_t i = 0; i < program->variables.count; i++) {
+    fprintf(stream, "PROVIDE(\"%s\" = gpuvp_kernel_image + %zu);\n", program->variables.items[i].symbol,
+            header->variables_offset + i * sizeof(struct kernel_image_variable));
+  }
+  fclose(stream);
+  return write_file(path, script.data, script.size);
+}
+
+bool write_image(struct program *program, const char *folder) {
   struct bytes contents;
   struct elf_file elf;
-  if (!read_file(elf_path, &contents)) return false;
+  if (!read_file(format_text("%s/device.elf", folder), &contents)) return false;
   if (!elf_file_open(&elf, contents)) return report_error("cannot read the linked device code");
   symbol_list symbols = read_symbols(&elf);
   if (!measure_kernels(program, &elf, &symbols) || !check_sections(&elf)) return false;
@@ -159,5 +174,6 @@ bool write_image(struct program *program, const char *elf_path, const char *imag
   header.print_buffer_address = find_symbol(&symbols, PRINT_BUFFER).address;
   header.file_bytes = image.size;
   memcpy(image.data, &header, sizeof header);
-  return write_file(image_path, image.data, image.size);
+  return write_file(format_text("%s/kernel-image", folder), image.data, image.size) &&
+         write_stand_ins(program, &header, format_text("%s/variables.ld", folder));
 }

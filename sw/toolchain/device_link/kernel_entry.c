@@ -12,7 +12,8 @@
 #include "sw/toolchain/device_link/program.h"
 
 // Where LLVM 19's nodes of debugging information keep their operands.
-enum { SUBPROGRAM_NAME = 2, SUBPROGRAM_TYPE = 4, SUBROUTINE_TYPES = 3, VARIABLE_TYPE = 3, DERIVED_BASE_TYPE = 3 };
+enum { SUBPROGRAM_NAME = 2, SUBPROGRAM_TYPE = 4, SUBPROGRAM_UNIT = 5 };
+enum { SUBROUTINE_TYPES = 3, VARIABLE_TYPE = 3, DERIVED_BASE_TYPE = 3 };
 
 enum { MAX_ALIGNMENT = 16 };
 
@@ -155,6 +156,24 @@ static LLVMValueRef build_entry(struct program *program, LLVMValueRef body, cons
   return call;
 }
 
+// The body keeps its source lines only if it is inlined at a place that has a line too.
+static void give_line(struct program *program, LLVMValueRef call, const struct kernel *kernel) {
+  LLVMValueRef entry = function_of(call);
+  LLVMMetadataRef body = LLVMGetSubprogram(LLVMGetCalledValue(call)), file = LLVMDIScopeGetFile(body);
+  unsigned line = LLVMDISubprogramGetLine(body);
+  LLVMDIBuilderRef builder = LLVMCreateDIBuilder(LLVMGetGlobalParent(entry));
+  LLVMMetadataRef type = LLVMDIBuilderCreateSubroutineType(builder, file, NULL, 0, LLVMDIFlagZero);
+  LLVMMetadataRef subprogram =
+      LLVMDIBuilderCreateFunction(builder, file, kernel->name, strlen(kernel->name), "", 0, file, line, type, true,
+                                  true, line, LLVMDIFlagArtificial, true);
+  LLVMDIBuilderFinalizeSubprogram(builder, subprogram);
+  LLVMValueRef unit = node_operand(LLVMMetadataAsValue(program->context, body), SUBPROGRAM_UNIT);
+  LLVMReplaceMDNodeOperandWith(LLVMMetadataAsValue(program->context, subprogram), SUBPROGRAM_UNIT,
+                               LLVMValueAsMetadata(unit));
+  LLVMSetSubprogram(entry, subprogram);
+  LLVMInstructionSetDebugLoc(call, LLVMDIBuilderCreateDebugLocation(program->context, line, 0, subprogram, NULL));
+}
+
 bool add_kernel_entry(struct program *program, LLVMValueRef body, struct kernel *kernel) {
   // Only in the older format can the C interface see declarations.
   LLVMSetIsNewDbgInfoFormat(LLVMGetGlobalParent(body), false);
@@ -173,5 +192,6 @@ bool add_kernel_entry(struct program *program, LLVMValueRef body, struct kernel 
   LIST_EACH (declaration, declarations) {
     if (!pass_parameter(program, call, *declaration, kernel)) return false;
   }
+  if (program->keeps_lines) give_line(program, call, kernel);
   return true;
 }

@@ -1,9 +1,9 @@
 // The device linker: makes one kernel image of the device code in some objects and archives. It is a program of its
 // own so that gpuvp never loads LLVM. Only `gpuvp cc` runs it:
 //
-//   device_link FOLDER DEVICE_LIBRARY report|quiet FILE...
+//   device_link FOLDER DEVICE_LIBRARY report|quiet lines|bare FILE...
 //
-// It works in FOLDER, and leaves device.elf and kernel-image there.
+// It works in FOLDER, and leaves device.elf, kernel-image and variables.ld there.
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,7 +11,7 @@
 #include "sw/toolchain/device_link/ir.h"
 #include "sw/toolchain/device_link/program.h"
 
-enum { FOLDER = 1, DEVICE_LIBRARY, REPORT, FIRST_FILE };
+enum { FOLDER = 1, DEVICE_LIBRARY, REPORT, LINES, FIRST_FILE };
 
 static void report_resources(const struct program *program) {
   LIST_EACH (kernel, program->kernels) {
@@ -31,18 +31,18 @@ static bool link_device_code(int count, char **arguments) {
   }
   if (units.count == 0) return report_error("no input holds device code");
 
-  struct program program = {0};
+  struct program program = {.keeps_lines = strcmp(arguments[LINES], "lines") == 0};
   if (!start_llvm(&program) || !link_units(&program, &units)) return false;
   define_builtin_variables(&program);
   if (!optimise(&program) || !lay_out_shared_memory(&program)) return false;
   EACH_FUNCTION (function, program.module) batch_loads(&program, function);
+  EACH_FUNCTION (function, program.module) widen_shifts(&program, function);
   use_gpu_instructions(&program);
   EACH_FUNCTION (function, program.module) order_blocks(function);
 
   const char *folder = arguments[FOLDER];
   if (!generate_code(&program, folder, arguments[DEVICE_LIBRARY])) return false;
-  if (!write_image(&program, format_text("%s/device.elf", folder), format_text("%s/kernel-image", folder)))
-    return false;
+  if (!write_image(&program, folder)) return false;
   if (strcmp(arguments[REPORT], "report") == 0) report_resources(&program);
   return true;
 }

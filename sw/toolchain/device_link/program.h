@@ -37,7 +37,8 @@ struct program {
   LLVMModuleRef module;
   LIST(struct kernel) kernels;
   LIST(struct variable) variables;
-  bool failed;  // LLVM has reported an error
+  bool keeps_lines;  // device.elf gets debugging information
+  bool failed;       // LLVM has reported an error
 };
 
 // code_generation.c
@@ -61,6 +62,9 @@ bool lay_out_shared_memory(struct program *program);
 // load_batches.c
 void batch_loads(struct program *program, LLVMValueRef function);
 
+// shifts.c
+void widen_shifts(struct program *program, LLVMValueRef function);
+
 // gpu_instructions.c
 void use_gpu_instructions(struct program *program);
 
@@ -70,5 +74,5 @@ void order_blocks(LLVMValueRef function);
 // code_generation.c. Leaves device.elf in the folder.
 bool generate_code(struct program *program, const char *folder, const char *device_library);
 
-// image.c
-bool write_image(struct program *program, const char *elf_path, const char *image_path);
+// image.c. Leaves kernel-image in the folder, and variables.ld for the host's linker.
+bool write_image(struct program *program, const char *folder);

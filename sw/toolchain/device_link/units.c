@@ -26,12 +26,19 @@ static bool is_defined_elsewhere(LLVMValueRef global) {
   return LLVMIsDeclaration(global) || LLVMGetLinkage(global) == LLVMAvailableExternallyLinkage;
 }
 
+// See __shared__ in host_defines.h.
+static bool is_extern_shared(LLVMValueRef variable) { return LLVMGetLinkage(variable) == LLVMExternalWeakLinkage; }
+
 static void note_wanted_names(LLVMModuleRef module, word_list *wanted) {
   EACH_FUNCTION (function, module) {
     if (is_defined_elsewhere(function)) words_add(wanted, name_of(function));
   }
   EACH_VARIABLE (variable, module) {
-    if (is_defined_elsewhere(variable)) words_add(wanted, name_of(variable));
+    if (is_extern_shared(variable)) {
+      set_name(variable, format_text("%s.shared", name_of(variable)));  // no other unit's variable is meant
+    } else if (is_defined_elsewhere(variable)) {
+      words_add(wanted, name_of(variable));
+    }
   }
 }
 
@@ -84,16 +91,14 @@ static void prepare_variable(struct program *program, LLVMValueRef variable, con
   LIST_APPEND(program->variables, (struct variable){unit->id, symbol, format_text("%s", name_of(variable))});
 }
 
-// An `extern __shared__` array loses its annotation. It is known as an array of no size that no unit defines.
+// Whatever their names and types, all `extern __shared__` arrays are one.
 static void merge_dynamic_shared(LLVMModuleRef module) {
   LLVMTypeRef type = LLVMArrayType2(LLVMInt8TypeInContext(LLVMGetModuleContext(module)), 0);
   LLVMValueRef merged = LLVMAddGlobal(module, type, DYNAMIC_SHARED);
   LLVMSetAlignment(merged, 16);
   LLVMSetVisibility(merged, LLVMProtectedVisibility);
   EACH_VARIABLE (variable, module) {
-    type = LLVMGlobalGetValueType(variable);
-    if (!LLVMIsDeclaration(variable) || is_shared(variable)) continue;
-    if (LLVMGetTypeKind(type) != LLVMArrayTypeKind || LLVMGetArrayLength2(type) != 0) continue;
+    if (!is_extern_shared(variable)) continue;
     if (LLVMGetAlignment(variable) > LLVMGetAlignment(merged)) LLVMSetAlignment(merged, LLVMGetAlignment(variable));
     LLVMReplaceAllUsesWith(variable, merged);
   }
@@ -135,7 +140,9 @@ static bool prepare_unit(struct program *program, LLVMModuleRef module, const st
     if (!add_kernel_entry(program, *body, &kernel)) return false;
     LIST_APPEND(program->kernels, kernel);
   }
-  LLVMStripModuleDebugInfo(module);
+  if (!program->keeps_lines) LLVMStripModuleDebugInfo(module);
+  // In this format it adds no instructions, so the code is the same with it as without.
+  LLVMSetIsNewDbgInfoFormat(module, true);
   return true;
 }
 

@@ -81,8 +81,61 @@ TEST_F(Compiler, NamesWhatAKernelCannotHave) {
   expect_error({"heap.cu"}, "kernels have no heap");
   folder.write("absent.cu", "__device__ int absent(); __global__ void f(int *p) { *p = absent(); }");
   expect_error({"absent.cu"}, "undefined reference to `absent()'");
+  folder.write("table.cu", "extern __device__ int table[]; __global__ void f(int *p) { *p = table[1]; }");
+  expect_error({"table.cu"}, "undefined reference to `table'");
   folder.write("large.cu", "struct Large { char bytes[4096]; }; __global__ void f(int, Large) {}");
   expect_error({"large.cu"}, "the parameters of kernel 'f' take more than 4096 bytes");
+}
+
+TEST_F(Compiler, NamesThePartsOfCudaThatAreMissing) {
+  folder.write("parts.cu", R"(
+    __managed__ int total;
+    __global__ void f(long *p) { asm("ld.global.u64 %0, [%1];" : "=l"(*p) : "l"(p)); }
+    __global__ void g(int *p) { *p = __shfl_sync(~0u, *p, 0); }
+    #include <cublas_v2.h>)");
+  Outcome outcome = cc({"parts.cu"});
+  for (const char *part : {"managed memory", "inline PTX", "warp shuffles", "NVIDIA's libraries"}) {
+    EXPECT_EQ(occurrences(outcome.err, std::string("does not support ") + part), 1) << outcome;
+  }
+  EXPECT_EQ(occurrences(outcome.err, "does not support"), 4) << outcome;
+  folder.write("lane.cu", R"(__global__ void f(int *p) { asm("mov.u32 %0, %%laneid;" : "=r"(*p)); })");
+  expect_error({"lane.cu"}, "does not support inline PTX");
+  expect_error({"a.hip"}, "does not support HIP");
+}
+
+TEST_F(Compiler, TakesSpacesInTheBracketsOfALaunch) {
+  folder.write("d\xc3\xa9j\xc3\xa0 vu/launch.h",
+               "\xef\xbb\xbf#define LAUNCH(text) print << <1'0 / 10, 1 >> > (text)\r\n");
+  folder.write("a.cu", R"source(
+    #include "launch.h"
+    template <class T> int operator<<(T, dim3) { return 1; }
+    __global__ void print(int line) { printf("%d \"<< < >> >%s\n", line, R"x(" << < >> >)x"); }
+    int main() {  // it's << <
+      LAUNCH(operator<< <int>(0, dim3('"')));
+      print < < <1, 1>
+          >>(__LINE__);
+    })source");
+  expect_success({"a.cu", "-I", "d\xc3\xa9j\xc3\xa0 vu"});
+  Outcome outcome = run_gpuvp({"run", "--config", "small", folder.path("a.out")});
+  EXPECT_EQ(outcome.out, "1 \"<< < >> >\" << < >> >\n8 \"<< < >> >\" << < >> >\n") << outcome;
+}
+
+TEST_F(Compiler, LeadsFromAFaultToItsSourceLine) {
+  folder.write("fault.cu", R"(
+    __device__ void store(int *p, int value) {
+      p[threadIdx.x] = value;
+    }
+    __global__ void f(int *p) { store(p, clock()); }
+    int main() { f<<<1, 1>>>(nullptr); })");
+  expect_success({"fault.cu"});
+  expect_success({"fault.cu", "--device-elf", "device.elf", "-o", "again"});
+  EXPECT_TRUE(folder.read("a.out") == folder.read("again"));
+  std::string message = run_gpuvp({"run", "--config", "small", folder.path("a.out")}).err;
+  size_t pc = message.find("PC 0x");
+  ASSERT_NE(pc, std::string::npos) << message;
+  Outcome lines =
+      run_program({"llvm-addr2line-19", "-ise", "device.elf", message.substr(pc + 3, 12)}, "", folder.path());
+  EXPECT_EQ(lines.out, "fault.cu:3\nfault.cu:5\nfault.cu:5\n") << lines;
 }
 
 TEST_F(Compiler, BuildsAsAMakefileWould) {
@@ -105,8 +158,10 @@ TEST_F(Compiler, BuildsAsAMakefileWould) {
                   "-arch=sm_70", "-gencode", "arch=compute_70,code=sm_70", "-rdc=true", "-lineinfo", "-m64"});
   EXPECT_TRUE(contains(folder.read("kernel.d"), "kernel.o: kernel.cpp"));
   EXPECT_TRUE(contains(folder.read("kernel.d"), "my\\ headers/base.h"));
-  ASSERT_EQ(run_program({"riscv64-linux-gnu-ar", "rcs", "libkernel.a", "kernel.o"}, "", folder.path()).status, 0);
-  expect_success({"-L.", "-lkernel", "main.c", "-Xcompiler", "-Wall,-DHOST=2", "-lcudart", "-lm", "-o", "program"});
+  expect_success({"-lib", "kernel.o", "-o", "libkernel.a"});
+  expect_success({"-dlink", "kernel.o", "-o", "link.o"});
+  expect_success({"-L.", "-lkernel", "main.c", "link.o", "-Wextra", "-fPIC", "-pthread", "-msse2", "-Xcompiler",
+                  "-Wall,-march=native,-DHOST=2", "-lcudart", "-lm", "-o", "program"});
   Outcome outcome = run_gpuvp({"run", "--config", "small", folder.path("program")});
   EXPECT_EQ(outcome.status, 42) << outcome;
 }
@@ -125,6 +180,19 @@ TEST_F(Compiler, LeavesTheGpuOutOfAPlainProgram) {
   expect_success({"plain.c"});
   EXPECT_FALSE(contains(folder.read("a.out"), "cuda"));
   expect_error({"plain.c", "--kernel-image"}, "no input holds device code");
+}
+
+TEST_F(Compiler, RunsOpenMpOnOneThread) {
+  folder.write("team.c", R"(
+    #include <omp.h>
+    int main(void) {
+      int threads = 0;
+    #pragma omp parallel num_threads(4)
+      threads += omp_get_num_threads();
+      return threads;
+    })");
+  EXPECT_TRUE(contains(cc({"team.c", "-fopenmp", "-lgomp"}).err, "warning: -fopenmp is ignored"));
+  EXPECT_EQ(run_gpuvp({"run", "--config", "small", folder.path("a.out")}).status, 1);
 }
 
 TEST_F(Compiler, RefusesDamagedObjects) {

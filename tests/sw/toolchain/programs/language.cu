@@ -226,6 +226,8 @@ static __device__ int same_name = 1;
 static __global__ void same_kernel(int *out) { *out = same_name; }
 __device__ int from_second_file(int x);
 extern __device__ int second_table[];
+__device__ int first_table[1];
+extern __constant__ int second_factor;
 void launch_second(int *out);
 __global__ void cross_files() { DEVICE_CHECK(from_second_file(second_table[1]) == 42); }
 
@@ -236,6 +238,12 @@ static void test_files() {
   cross_files<<<1, 1>>>();
   CHECK_KERNEL();
   CHECK(out[0] == 1 && out[1] == 20 && fetch(same_name) == 1);
+
+  int seven = 7;
+  CHECK(fetch(second_factor) == 3 && cudaMemcpyToSymbol(second_factor, &seven, sizeof seven) == cudaSuccess);
+  launch_second(out.data + 1);
+  int first = -1;
+  CHECK(cudaMemcpyFromSymbol(&first, first_table, sizeof first) == cudaSuccess && first == 0 && out[1] == 60);
 }
 
 int main() {

@@ -1,5 +1,10 @@
 // What kernels can call: atomics, fences, clocks, mathematics and printf.
 #include <assert.h>
+#include <builtin_types.h>
+#include <cuda_profiler_api.h>
+#include <math_constants.h>
+
+#include <initializer_list>
 
 #include "check.cuh"
 
@@ -156,6 +161,8 @@ __global__ void use_intrinsics(float one, int minus_two, float third, float same
   // Three times the float nearest to a third is 1 + 2^-25, which only a fused multiply-add can see.
   DEVICE_CHECK(third * 3 - one == 0x1p-25f && __fadd_rn(__fmul_rn(same_third, 3), -one) == 0);
 
+  DEVICE_CHECK(one / (one - 1) == CUDART_INF_F && 4 * atanf(one) == CUDART_PI_F && log(2.0 * one) == CUDART_LN2);
+
   char text[24];
   memset(text, 'a', 12 - minus_two);
   memcpy(text + 1, "bcdefghijklmnopq", 9 - minus_two);
@@ -166,6 +173,25 @@ __global__ void use_intrinsics(float one, int minus_two, float third, float same
   __syncthreads();
   DEVICE_CHECK(clock64() > start && clock() > 0);
   assert(one == 1);
+}
+
+// Lanes have the counts from -32 to 63, and NVIDIA's GPUs take them as unsigned.
+__global__ void shift(unsigned word, int negative, unsigned *results) {
+  int count = threadIdx.x - 32;
+  results += 3 * threadIdx.x;
+  results[0] = word << count, results[1] = word >> count, results[2] = negative >> count;
+}
+
+static void test_shifts() {
+  Buffer<unsigned> results(3 * 96);
+  const unsigned word = 0x87654321;
+  shift<<<1, 96>>>(word, word, results.data);
+  for (int count : {-32, -1, 0, 1, 31, 32, 33, 63}) {
+    int at = 3 * (count + 32);
+    bool fits = count >= 0 && count < 32;
+    CHECK(results[at] == (fits ? word << count : 0) && results[at + 1] == (fits ? word >> count : 0));
+    CHECK((int)results[at + 2] == (int)word >> (fits ? count : 31));
+  }
 }
 
 static void test_mathematics() {
@@ -189,6 +215,7 @@ __global__ void print() {
 
 int main() {
   test_synchronisation();
+  test_shifts();
   test_mathematics();
   print<<<1, 2>>>();
   CHECK_KERNEL();

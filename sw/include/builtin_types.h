@@ -1,0 +1,5 @@
+// All the types of CUDA's runtime interface.
+#pragma once
+
+#include "driver_types.h"
+#include "vector_types.h"

@@ -1,0 +1,75 @@
+#include "sw/toolchain/launch_brackets.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define SPACES " \t\r\n"
+enum { BRACKET_LENGTH = 3, MAX_RAW_DELIMITER = 16 };
+
+static bool is_in_word(char character) { return isalnum((unsigned char)character) || character == '_'; }
+
+static char *after(char *text, const char *end) {
+  char *found = strstr(text, end);
+  return found ? found + strlen(end) : text + strlen(text);
+}
+
+static char *skip_quoted(char *at) {
+  char quote = *at++;
+  while (*at && *at != quote && *at != '\n') at += at[0] == '\\' && at[1] ? 2 : 1;
+  return at + (*at == quote);
+}
+
+static char *skip_raw_string(char *quote) {
+  size_t length = strcspn(quote + 1, "(");
+  if (length > MAX_RAW_DELIMITER) return skip_quoted(quote);
+  char end[MAX_RAW_DELIMITER + sizeof ")\""] = ")";
+  memcpy(end + 1, quote + 1, length);
+  end[length + 1] = '"';
+  return after(quote + 1, end);
+}
+
+// Past one word, number, literal, comment or character.
+static char *skip_token(char *at) {
+  if (at[0] == '/' && at[1] == '/') return after(at, "\n");
+  if (at[0] == '/' && at[1] == '*') return after(at + 2, "*/");
+  if (*at == '"' || *at == '\'') return skip_quoted(at);
+  if (!is_in_word(*at)) return at + 1;
+  char *word = at;
+  while (is_in_word(*at) || (*at == '\'' && isdigit((unsigned char)*word))) at++;
+  if (*at == '"' && at[-1] == 'R') return skip_raw_string(at);
+  // As in `friend ostream &operator<< <T>(...)`.
+  bool is_operator = (size_t)(at - word) == strlen("operator") && strncmp(word, "operator", strlen("operator")) == 0;
+  return is_operator ? at + strspn(at, SPACES "<") : at;
+}
+
+// Past three of the sign with only spaces between them, or NULL.
+static char *skip_bracket(char *at, char sign) {
+  for (int i = 0; i < BRACKET_LENGTH; i++) {
+    if (i > 0) at += strspn(at, SPACES);
+    if (*at++ != sign) return NULL;
+  }
+  return at;
+}
+
+// Returns whether it had spaces.
+static bool close_up(char *start, char *end) {
+  char sign = *start, *to = end;
+  for (const char *from = end - 1; from > start; from--) {
+    if (*from != sign) *--to = *from;
+  }
+  memset(start, sign, BRACKET_LENGTH);
+  return to != end;
+}
+
+bool close_up_launch_brackets(char *source) {
+  bool changed = false, in_launch = false;
+  for (char *at = source; *at;) {
+    char *end = skip_bracket(at, in_launch ? '>' : '<');
+    if (end) {
+      changed |= close_up(at, end);
+      in_launch = !in_launch;
+    }
+    at = end ? end : skip_token(at);
+  }
+  return changed;
+}

@@ -1,0 +1,5 @@
+// Clang reports a part of CUDA that gpuvp lacks as it would a misspelling. These notes tell the two apart.
+#pragma once
+
+// Prints a note for each such part that an error among the messages mentions.
+void note_missing_features(const char *messages);
