@@ -3,6 +3,8 @@
 namespace gpuvp {
 namespace {
 
+constexpr const char *STATUS_NAMES[] = {"missing", "ok", "failed", "deadlock", "max_time", "timeout", "error"};
+
 std::optional<double> sum_of(const std::vector<std::string> &keys, const CounterValues &counters) {
   double sum = keys.empty() ? 1 : 0;
   for (const std::string &key : keys) {
@@ -21,9 +23,30 @@ std::optional<double> Plot::value(const CounterValues &counters) const {
   return *above / *below;
 }
 
-const char *status_name(PointStatus status) {
-  constexpr const char *NAMES[] = {"missing", "ok", "failed", "deadlock", "max_time", "timeout", "error"};
-  return NAMES[static_cast<size_t>(status)];
+const char *status_name(PointStatus status) { return STATUS_NAMES[static_cast<size_t>(status)]; }
+
+PointStatus status_named(const std::string &name) {
+  for (size_t index = 0; index < std::size(STATUS_NAMES); index++) {
+    if (name == STATUS_NAMES[index]) return static_cast<PointStatus>(index);
+  }
+  return PointStatus::missing;
+}
+
+std::vector<size_t> SweepResults::position_of(size_t index) const {
+  std::vector<size_t> position(axes.size());
+  for (size_t axis = axes.size(); axis-- > 0; index /= axes[axis].values.size()) {
+    position[axis] = index % axes[axis].values.size();
+  }
+  return position;
+}
+
+std::string SweepResults::describe(const PointResult &point) const {
+  std::string text = axes[0].values[point.position[0]];
+  for (size_t axis = 1; axis < axes.size(); axis++) {
+    text +=
+        ", " + (axes[axis].name == "variant" ? "" : axes[axis].name + '=') + axes[axis].values[point.position[axis]];
+  }
+  return text;
 }
 
 const PointResult &SweepResults::baseline_of(const PointResult &point) const {

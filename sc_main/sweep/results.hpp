@@ -31,6 +31,7 @@ enum class PointStatus { missing, ok, failed, deadlock, max_time, timeout, error
 
 // As results.csv has it.
 const char *status_name(PointStatus status);
+PointStatus status_named(const std::string &name);
 
 struct Outcome {
   PointStatus status = PointStatus::missing;
@@ -53,6 +54,9 @@ struct SweepResults {
   std::vector<Plot> plots;          // at least one
   std::vector<PointResult> points;  // every combination, with the last axis changing fastest
 
+  std::vector<size_t> position_of(size_t index) const;
+  // Such as "matmul.cu 64, greedy, gpu.sms=4".
+  std::string describe(const PointResult &point) const;
   // The point that this one is measured against, which may be itself.
   const PointResult &baseline_of(const PointResult &point) const;
 };

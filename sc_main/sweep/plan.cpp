@@ -1,0 +1,166 @@
+#include "sc_main/sweep/plan.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "platform/config/quantity.hpp"
+#include "sc_main/shell_words.hpp"
+
+namespace gpuvp {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The files that a workload reads: the study's "inputs", and those that its arguments name.
+class Inputs {
+ public:
+  Inputs(const Study &study, const Workload &workload, const Path &sweep_folder)
+      : study_folder_(study.folder), sweep_folder_(sweep_folder) {
+    for (const Path &input : study.inputs) add_tree(input);
+    for (const Arguments &words : workload.programs) {
+      for (auto word = words.begin() + 1; word != words.end(); word++) {
+        add_file(*word);
+        if (const size_t equals = word->find('='); equals != std::string::npos) add_file(word->substr(equals + 1));
+      }
+    }
+  }
+
+  std::vector<InputFile> copies() const {
+    std::vector<InputFile> files;
+    for (const auto &[path, source] : sources_) {
+      if (path.is_relative()) files.push_back({source, path});
+    }
+    return files;
+  }
+
+  // A file with an absolute path is used in place. It may be huge, so its size and date stand for its contents.
+  void add_to(Digest &digest) const {
+    for (const auto &[path, source] : sources_) {
+      digest.add(path.string());
+      if (path.is_relative()) {
+        digest.add_file(source);
+      } else {
+        digest.add(std::to_string(fs::file_size(source)));
+        digest.add(std::to_string(fs::last_write_time(source).time_since_epoch().count()));
+      }
+    }
+  }
+
+  // From the point's folder. It stands for the study's folder, and lies deep enough for "../data" to stay in work/.
+  Path working_folder() const {
+    Path inner, outer = study_folder_;
+    for (ptrdiff_t level = 0; level < depth_; level++, outer = outer.parent_path()) {
+      const Path name = outer.has_filename() ? outer.filename() : "root";
+      inner = inner.empty() ? name : name / inner;
+    }
+    return inner.empty() ? "work" : "work" / inner;
+  }
+
+ private:
+  void add_file(const Path &path) {
+    std::error_code ignored;
+    if (!fs::is_regular_file(study_folder_ / path, ignored)) return;
+    sources_[path] = fs::canonical(study_folder_ / path);
+    const Path normal = path.lexically_normal();
+    depth_ = std::max(depth_, std::count(normal.begin(), normal.end(), Path("..")));
+  }
+
+  void add_tree(const Path &path) {
+    if (!fs::is_directory(study_folder_ / path)) return add_file(path);
+    if (fs::equivalent(study_folder_ / path, sweep_folder_)) return;
+    for (const Path &child : fs::directory_iterator(study_folder_ / path)) add_tree(path / child.filename());
+  }
+
+  Path study_folder_, sweep_folder_;
+  std::map<Path, Path> sources_;  // by the path that the program uses
+  ptrdiff_t depth_ = 0;
+};
+
+// What the points of one workload share.
+struct WorkloadPlan {
+  Digest identity;  // of what the study says
+  Digest contents;  // of the files that this comes to
+  std::string failure;
+  Path working_folder;
+  Path way_up;  // from there to the point's folder
+  std::vector<InputFile> inputs;
+  Arguments command_end;
+};
+
+WorkloadPlan plan_workload(const Study &study, const Workload &workload, const Snapshot &snapshot,
+                           const Path &sweep_folder) {
+  WorkloadPlan plan;
+  const Inputs inputs(study, workload, sweep_folder);
+  plan.inputs = inputs.copies();
+  plan.working_folder = inputs.working_folder();
+  for ([[maybe_unused]] const Path &level : plan.working_folder) plan.way_up /= "..";
+  inputs.add_to(plan.contents.add(snapshot.simulator_digest()));
+  plan.identity.add(join_words(workload.flags));
+
+  Arguments &command = plan.command_end;
+  for (const Arguments &words : workload.programs) {
+    const BuiltProgram &program = snapshot.program(words[0], workload.flags);
+    if (plan.failure.empty()) plan.failure = program.failure;
+    plan.identity.add(join_words(words));
+    plan.contents.add(program.digest);
+    command.insert(command.end(), {"--elf", plan.way_up / "../.." / program.elf});
+    if (&words != &workload.programs.front()) command.insert(command.end(), {"--with", join_words(words)});
+  }
+  const Arguments &first = workload.programs.front();
+  command.push_back(first[0]);
+  if (first.size() > 1) command.emplace_back("--");
+  command.insert(command.end(), first.begin() + 1, first.end());
+  return plan;
+}
+
+Task make_task(const Study &study, const Snapshot &snapshot, const WorkloadPlan &plan, const Setup &setup,
+               const Path &folder, const std::string &fingerprint) {
+  Task task{folder,      folder / plan.working_folder, fingerprint, {snapshot.simulator(), "run"}, "", plan.inputs,
+            study.limits};
+  const auto append = [&](const Arguments &words) {
+    task.command.insert(task.command.end(), words.begin(), words.end());
+  };
+  // A machine's file may be edited while the sweep runs.
+  if (setup.built_in_machine.empty()) task.machine_json = setup.machine_json;
+  append({"--config", task.machine_json.empty() ? Path(setup.built_in_machine) : plan.way_up / "machine.json"});
+  append(setup.options);
+  if (study.limits.max_time_picoseconds != NEVER) {
+    append({"--max-time", format_quantity(PARAMETER_PICOSECONDS, study.limits.max_time_picoseconds)});
+  }
+  append({"--stats", plan.way_up / "stats.json"});
+  append(plan.command_end);
+  return task;
+}
+
+}  // namespace
+
+std::vector<PlannedTask> plan_tasks(const Study &study, const Snapshot &snapshot, SweepFolder &folder,
+                                    SweepResults &results) {
+  std::vector<PlannedTask> tasks;
+  std::map<std::string, size_t> task_by_identity;
+  size_t index = 0;
+  for (size_t workload = 0; workload < study.workloads.size(); workload++) {
+    const WorkloadPlan plan = plan_workload(study, study.workloads[workload], snapshot, folder.path());
+    for (const Setup &setup : study.setups) {
+      PointResult &point = results.points[index];
+      const std::string identity =
+          Digest(plan.identity).add(setup.machine_json).add(setup.mode == MODE_AT ? "at" : "lt").text();
+      point.folder = folder.point_folder(results.describe(point), identity);
+      point.fingerprint = Digest(plan.contents).add(identity).text();
+      if (plan.failure.empty()) {
+        const auto [entry, is_new] = task_by_identity.emplace(identity, tasks.size());
+        if (is_new) {
+          tasks.push_back(
+              {make_task(study, snapshot, plan, setup, folder.path() / point.folder, point.fingerprint), workload, {}});
+        }
+        tasks[entry->second].points.push_back(index);
+      } else {
+        point.outcome = {PointStatus::error, plan.failure, {}};
+      }
+      index++;
+    }
+  }
+  return tasks;
+}
+
+}  // namespace gpuvp

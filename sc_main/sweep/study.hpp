@@ -1,0 +1,39 @@
+// A study's file, read and checked, and the points that it stands for. docs/studies.md gives the format.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sc_main/commands.hpp"
+#include "sc_main/sweep/record.hpp"
+
+namespace gpuvp {
+
+// An entry of "programs".
+struct Workload {
+  std::string place;
+  std::vector<Arguments> programs;  // each a path and its arguments; they run together
+  Arguments flags;                  // for the compiler
+};
+
+// What one combination of a variant and varied values comes to.
+struct Setup {
+  Arguments options;             // of `gpuvp run`, but for --config
+  std::string built_in_machine;  // empty if it started from a file
+  std::string machine_json;
+  simulation_mode mode = MODE_AT;
+};
+
+struct Study {
+  Path folder;
+  SweepResults outline;  // whose points lack a folder, a fingerprint and an outcome
+  std::vector<Workload> workloads;
+  std::vector<Setup> setups;  // in the order of each workload's points
+  std::vector<Path> inputs;
+  Limits limits;
+};
+
+// Throws Error, naming the file and line.
+Study read_study(const std::string &path, bool quick);
+
+}  // namespace gpuvp
