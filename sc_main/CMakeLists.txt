@@ -13,6 +13,8 @@ target_compile_definitions(gpuvp PRIVATE GPUVP_VERSION="${PROJECT_VERSION}")
 target_compile_options(gpuvp PRIVATE ${GPUVP_WARNINGS})
 target_link_libraries(gpuvp PRIVATE gpuvp::platform Boost::json Boost::program_options gpuvp_compiler)
 
+include(${PROJECT_SOURCE_DIR}/cmake/report_page.cmake)
+
 # The command is of no use without the firmware, the runtime and the rest of what it finds in lib/gpuvp.
 get_property(parts DIRECTORY ${PROJECT_SOURCE_DIR}/sw PROPERTY SUBDIRECTORIES)
 foreach(part IN LISTS parts)

@@ -25,6 +25,7 @@ constexpr Subcommand SUBCOMMANDS[] = {
     {"cc", cc_command, "compile CUDA, C and C++ for the simulated machine"},
     {"config", config_command, "print a machine's parameters"},
     {"sweep", sweep_command, "run every point of a study, here or on a Slurm cluster"},
+    {"report", report_command, "draw a run or a study as a page with charts"},
 };
 
 void print_usage(FILE *stream) {
