@@ -77,10 +77,13 @@ function drawPlot(parent, study, plotIndex, spreadIndices, chosen) {
   const {type, labels, datasets, x, key} = layOut(study, series, spread);
   const y = titledAxis(`${shorten(plot.name, 32)} (${plot.relative ? '× baseline' : unitOf(study, plot)})`,
                        {beginAtZero: true, suggestedMax: plot.relative ? 1 : undefined});
+  if (!plot.relative) y.ticks = {callback: (value) => (value < 1000 ? String(value) : formatCount(value))};
+  const title = {display: true, text: `Colours: ${key}`, padding: {top: 10}, font: {style: 'italic'}};
+  const legend = {display: spread.length > 0, title};
   return addChart(parent, plot.name, 360, {
     type,
     data: {labels, datasets},
-    options: {scales: {x, y}, plugins: {legend: {display: spread.length > 0, title: {display: true, text: key}}}},
+    options: {scales: {x, y}, plugins: {legend}},
     plugins: plot.relative ? [gapMarks, baselineRule] : [gapMarks],
   });
 }
@@ -102,7 +105,7 @@ function addPlot(main, study, plotIndex, fileName) {
   const holder = element('div', {});
   const hasGaps = figures.some(({row}) => row.some(({gap}) => gap));
   body.append(holder, table(headings, rows, isText),
-              note(`${formulaOf(plot)}${plot.relative ? ', over the same for the baseline' : ''}.` +
+              note(`${formulaOf(plot)}${plot.relative ? ', over the baseline’s' : ` (${unitOf(study, plot)})`}.` +
                    (hasGaps ? ' A × marks a figure that does not exist; point at its cell for the reason. ' +
                               'A mean is given only where every program has a figure above 0.' : '')));
 
