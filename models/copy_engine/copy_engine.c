@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "models/common/arithmetic.h"
 #include "models/registers/page_table.h"
 
 DEFINE_PARAMETER_TABLE(copy_engine, COPY_ENGINE_PARAMETERS, NULL);
@@ -113,12 +114,20 @@ static uint8_t sectors_between(uint64_t first, uint64_t end) {
   return (uint8_t)(((1u << end / SECTOR_BYTES) - 1) & ~((1u << first / SECTOR_BYTES) - 1));
 }
 
+// Returns the cycle in which the last of them leaves.
+static uint64_t take_line_slots(const struct copy_engines *copier, struct copy_engine *engine, uint32_t lines,
+                                uint64_t cycle) {
+  uint32_t lines_per_cycle = copier->setup.parameters.lines_per_cycle;
+  engine->line_slot = later(engine->line_slot, cycle * lines_per_cycle) + lines;
+  return (engine->line_slot - 1) / lines_per_cycle;
+}
+
 static void send_lines(struct copy_engines *copier, struct copy_engine *engine, uint64_t cycle) {
   while (engine->wanting_lines.head && engine->lines < copier->setup.parameters.lines) {
     struct chunk *chunk = (struct chunk *)engine->wanting_lines.head;
     bool is_write = chunk->next_step == FINISH;
     uint64_t first = chunk->line_address % LINE_BYTES, base = chunk->line_address - first;
-    uint64_t end = earlier(chunk->line_end - base, LINE_BYTES);
+    uint64_t end = lesser(chunk->line_end - base, LINE_BYTES);
     chunk->line_address = base + end;
     if (chunk->line_address == chunk->line_end) message_queue_pop(&engine->wanting_lines);
 
@@ -129,17 +138,16 @@ static void send_lines(struct copy_engines *copier, struct copy_engine *engine, 
     line->message.sectors = sectors_between(first, end + SECTOR_BYTES - 1);
     if (is_write) line->message.whole_sectors = sectors_between(first + SECTOR_BYTES - 1, end);
     engine->lines++;
-    engine->line_cycle = later(engine->line_cycle, cycle);
-    message_send(&copier->setup.ring, &line->message, engine->line_cycle++);
+    message_send(&copier->setup.ring, &line->message, take_line_slots(copier, engine, 1, cycle));
   }
 }
 
 static void time_lines(struct copy_engines *copier, struct chunk *chunk, uint64_t address, uint64_t cycle) {
   struct copy_engine *engine = chunk->engine;
-  uint32_t lines = (uint32_t)((address % LINE_BYTES + chunk->bytes + LINE_BYTES - 1) / LINE_BYTES);
+  uint32_t lines = (uint32_t)divide_rounding_up(address % LINE_BYTES + chunk->bytes, LINE_BYTES);
   if (copier->setup.mode == MODE_LT) {
-    engine->line_cycle = later(engine->line_cycle, cycle) + lines;
-    chunk->request.message = (struct message){.kind = MESSAGE_TIMER, .cycle = engine->line_cycle};
+    uint64_t done = take_line_slots(copier, engine, lines, cycle) + 1;
+    chunk->request.message = (struct message){.kind = MESSAGE_TIMER, .cycle = done};
     message_queue_push(&copier->inbox, &chunk->request.message);
     return;
   }
@@ -217,12 +225,17 @@ static void start_chunk(struct copy_engines *copier, struct copy_engine *engine,
   for (enum side side = SOURCE; side <= DESTINATION; side++) {
     chunk->sides[side] = job_side(chunk, side);
     if (side == SOURCE && engine->job->is_fill) continue;
-    bytes = earlier(bytes, CHUNK_BYTES - chunk->sides[side].address % CHUNK_BYTES);
+    bytes = lesser(bytes, CHUNK_BYTES - chunk->sides[side].address % CHUNK_BYTES);
   }
   chunk->bytes = (uint32_t)bytes;
   engine->started_bytes += bytes;
   engine->chunks++;
   advance_chunk(copier, chunk, cycle);
+}
+
+static bool has_room_for_chunk(const struct copy_engine_parameters *parameters, const struct copy_engine *engine) {
+  bool crosses_link = engine->kind == COPY_TO_GPU || engine->kind == COPY_TO_HOST;
+  return engine->chunks < parameters->chunks && (!crosses_link || engine->chunks < parameters->link_chunks);
 }
 
 // Starts what the engine has room for, and goes on to the next job when one is over.
@@ -237,7 +250,7 @@ static void advance_engine(struct copy_engines *copier, struct copy_engine *engi
       trace_change(&copier->setup.trace, engine->signal, cycle, engine->job->bytes);
     }
     while (!engine->stopping && engine->started_bytes < engine->job->bytes &&
-           engine->chunks < copier->setup.parameters.chunks) {
+           has_room_for_chunk(&copier->setup.parameters, engine)) {
       start_chunk(copier, engine, cycle);
     }
     if (engine->chunks) return;

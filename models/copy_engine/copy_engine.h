@@ -1,6 +1,6 @@
 // The copy engines. Each works on one copy or fill, which goes to the first that is free. An engine cuts its job into
 // chunks that cross no page, and keeps several under way: a chunk is translated by the GMMU, read into a buffer, and
-// written. The host's bytes move by DMA. The GPU's move at once, and their lines leave the engine at one a cycle, in
+// written. The host's bytes move by DMA. The GPU's move at once, and their lines leave the engine at a fixed rate, in
 // `at` to be timed by the rings and the L2.
 //
 // Not modelled: two-dimensional copies, and a way into the L2 other than the hub's one stop on the rings.
@@ -17,8 +17,11 @@
 // clang-format off
 #define COPY_ENGINE_PARAMETERS(X) \
   X(COUNT, engines, "gpu.copy.engines", 2, RANGE(1, COPY_MAX_ENGINES), "Copies and fills that can run at once") \
-  X(COUNT, chunks, "gpu.copy.outstanding_chunks", 16, RANGE(1, 1024), "Pieces of up to 4 KiB that an engine has under way") \
-  X(COUNT, lines, "gpu.copy.outstanding_lines", 256, RANGE(1, 4096), "Requests to the L2 that an engine can have unanswered")
+  X(COUNT, chunks, "gpu.copy.outstanding_chunks", 64, RANGE(1, 1024), "Pieces of up to 4 KiB that an engine has under way") \
+  X(COUNT, link_chunks, "gpu.copy.outstanding_link_chunks", 16, RANGE(1, 1024), \
+    "The most of an engine's chunks in a copy to or from the host; other DMAs queue behind them on the link") \
+  X(COUNT, lines_per_cycle, "gpu.copy.lines_per_cycle", 8, RANGE(1, 32), "Requests to the L2 that an engine can make each cycle") \
+  X(COUNT, lines, "gpu.copy.outstanding_lines", 2048, RANGE(1, 4096), "Requests to the L2 that an engine can have unanswered")
 
 #define COPY_ENGINE_COUNTERS(X) \
   X(to_gpu_bytes, "gpu.copy.to_gpu_bytes", "bytes", BOTH_MODES, "Copied from the host to GPU memory") \
@@ -60,7 +63,7 @@ struct copy_engine {
   uint64_t start_cycle, started_bytes, finished_bytes;
   bool stopping;                       // after an error or a cancellation
   uint32_t chunks, lines;              // under way
-  uint64_t line_cycle;                 // the earliest for the next line
+  uint64_t line_slot;                  // the earliest for the next line; a cycle has lines_per_cycle of them
   struct message_queue wanting_lines;  // chunks
   struct copy_translation translations[2];
   trace_signal signal;

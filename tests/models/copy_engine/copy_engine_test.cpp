@@ -24,7 +24,8 @@ class CopyEngineModel : public testing::Test {
 
   CopyEngineModel() {
     copy_engine_setup setup{};
-    setup.parameters = {2, 16, 256};
+    setup.parameters = defaults<copy_engine_parameters>(copy_engine_parameter_table);
+    setup.parameters.lines_per_cycle = 1;
     setup.gpu = defaults<gpu_parameters>(gpu_parameter_table);
     setup.mode = MODE_AT;
     setup.memory = &memory;
@@ -114,6 +115,22 @@ TEST_F(CopyEngineModel, ChunksOutstandingAreBoundedAndLtSendsNoLines) {
   settle();
   EXPECT_EQ(job.message.cycle, 3u * (1000 + 32));
   EXPECT_TRUE(on_ring.empty());
+}
+
+TEST_F(CopyEngineModel, SeveralLinesLeaveInACycle) {
+  model.setup.parameters.lines_per_cycle = 5;
+  const Job &job = submit({0, GPU_SPACE_PHYSICAL}, {PAGE, GPU_SPACE_PHYSICAL}, PAGE);
+  settle();
+  EXPECT_EQ(job.message.cycle, 2u * (31 / 5 + 200));
+}
+
+TEST_F(CopyEngineModel, ACopyOverTheLinkHasFewerChunksUnderWay) {
+  model.setup.parameters.link_chunks = 2;
+  submit({0, GPU_SPACE_HOST}, {0, GPU_SPACE_PHYSICAL}, 5 * PAGE);
+  submit({0, GPU_SPACE_PHYSICAL}, {8 * PAGE, GPU_SPACE_PHYSICAL}, 5 * PAGE);
+  copy_engines_run(&model, 0, 1);
+  EXPECT_EQ(to_link.size(), 2u);
+  EXPECT_EQ(to_ring.size(), 5u * 32);
 }
 
 TEST_F(CopyEngineModel, LinesNameTheSectorsThatTheyTouchAndCover) {

@@ -134,6 +134,17 @@ TEST(RingMessage, SizeFollowsKindSectorsAndLanes) {
   EXPECT_EQ(sizes(sent), std::pair(8U + 3, 8U + 3 * 2));
 }
 
+TEST_F(RingTest, TheHubHasPortsOfItsOwnWidth) {
+  parameters.port_bytes = 8;
+  parameters.hub_port_bytes = 64;
+  build(1, 1);
+  const message &from_hub = send(0, hub_endpoint(&gpu), 1, MESSAGE_WRITE, false, 0b1111);
+  const message &from_sm = send(100, 0, 1, MESSAGE_WRITE, false, 0b1111);
+  run();
+  EXPECT_EQ(from_hub.cycle, 64U + 135 / 64 + 135 / 8);
+  EXPECT_EQ(from_sm.cycle, 100U + 64 + 135 / 8 + 135 / 8);
+}
+
 TEST_F(RingTest, CrowdedTrafficKeepsItsOrderAndIgnoresTheWindow) {
   parameters.link_bytes = 24;
   parameters.port_bytes = 32;
