@@ -90,8 +90,8 @@ Recorder recorder_in_front_of(Recorder *outer) {
 
 class GpuBase::Parts {
  public:
-  Parts(const Configuration &machine, Recorder *outer)
-      : configuration(validated(machine)), recorder(recorder_in_front_of(outer)) {
+  Parts(const Configuration &machine, Recorder *outer, const DramBinder &own_dram)
+      : configuration(validated(machine)), recorder(recorder_in_front_of(outer)), memory_system(context, own_dram) {
     link.registers.bind(commands.registers);
     commands.dispatcher.bind(dispatcher.commands);
     commands.copy_engines.bind(copy_engines.commands);
@@ -126,7 +126,7 @@ class GpuBase::Parts {
   Hub hub{"hub"};
   SmCommons sm_commons{context};
   std::vector<std::unique_ptr<Sm>> sms = make_sms();
-  MemorySystem memory_system{context};
+  MemorySystem memory_system;
 
  private:
   std::vector<std::unique_ptr<Sm>> make_sms() {
@@ -138,8 +138,9 @@ class GpuBase::Parts {
   }
 };
 
-GpuBase::GpuBase(const sc_core::sc_module_name &name, const Configuration &configuration, Recorder *recorder)
-    : sc_module(name), parts_(std::make_unique<Parts>(configuration, recorder)) {
+GpuBase::GpuBase(const sc_core::sc_module_name &name, const Configuration &configuration, Recorder *recorder,
+                 const DramBinder &own_dram)
+    : sc_module(name), parts_(std::make_unique<Parts>(configuration, recorder, own_dram)) {
   parts_->commands.irq.bind(irq);
   parts_->commands.reset.bind(reset);
 }

@@ -13,6 +13,7 @@
 
 #include "platform/common/recorder.hpp"
 #include "platform/config/configuration.hpp"
+#include "platform/dram/dram_binder.hpp"
 
 namespace gpuvp {
 
@@ -41,7 +42,8 @@ class GpuBase : public sc_core::sc_module {
   void close_records();
 
  protected:
-  GpuBase(const sc_core::sc_module_name &name, const Configuration &configuration, Recorder *recorder);
+  GpuBase(const sc_core::sc_module_name &name, const Configuration &configuration, Recorder *recorder,
+          const DramBinder &own_dram);
 
   tlm::tlm_fw_transport_if<> &register_interface();
   tlm::tlm_bw_transport_if<> &dma_interface();
@@ -62,13 +64,16 @@ class Gpu : public GpuBase {
 
   // The configuration is copied. A recorder must outlive the Gpu. Without one, a guest's mistakes become
   // SystemC warnings of the type "gpuvp/guest". Throws Error for a machine that cannot be built.
-  Gpu(const sc_core::sc_module_name &name, const Configuration &configuration) : Gpu(name, configuration, nullptr) {}
-  Gpu(const sc_core::sc_module_name &name, const Configuration &configuration, Recorder &recorder)
-      : Gpu(name, configuration, &recorder) {}
+  Gpu(const sc_core::sc_module_name &name, const Configuration &configuration)
+      : Gpu(name, configuration, nullptr, nullptr) {}
+  Gpu(const sc_core::sc_module_name &name, const Configuration &configuration, Recorder &recorder,
+      const DramBinder &own_dram = nullptr)
+      : Gpu(name, configuration, &recorder, own_dram) {}
 
  private:
-  Gpu(const sc_core::sc_module_name &name, const Configuration &configuration, Recorder *recorder)
-      : GpuBase(name, configuration, recorder) {
+  Gpu(const sc_core::sc_module_name &name, const Configuration &configuration, Recorder *recorder,
+      const DramBinder &own_dram)
+      : GpuBase(name, configuration, recorder, own_dram) {
     registers.bind(register_interface());
     dma.bind(dma_interface());
     send_dma_through(dma);

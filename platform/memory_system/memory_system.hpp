@@ -4,17 +4,13 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
-#include <tlm>
 
 #include "platform/common/gpu_context.hpp"
 #include "platform/common/message_socket.hpp"
+#include "platform/dram/dram_binder.hpp"
 
 namespace gpuvp {
-
-// Binds a channel's socket to a user's own DRAM model, a base-protocol target.
-using DramBinder = std::function<void(uint32_t channel, tlm::tlm_initiator_socket<> &socket)>;
 
 class MemorySystem {
  public:

@@ -223,6 +223,53 @@ TEST(GpuTiming, CopiesRunAtTheRateOfPcieInBothDirectionsAtOnce) {
   EXPECT_GT(gigabytes_per_second(true, true), 10);
 }
 
+// A V100 copies within its memory at about 400 GB/s, which is twice that in traffic.
+TEST(GpuTiming, ACopyWithinTheGpuIsBoundByItsDram) {
+  MockHost<> host("host", Configuration::load("v100"));
+  host.boot();
+  const auto seconds_to_copy = [&](uint64_t from, uint64_t to, uint64_t bytes) {
+    const double start = sc_core::sc_time_stamp().to_seconds();
+    host.submit(copy_command(GPU_SPACE_PHYSICAL, from, GPU_SPACE_PHYSICAL, to, bytes));
+    run_until_idle();
+    return sc_core::sc_time_stamp().to_seconds() - start;
+  };
+  seconds_to_copy(0, 4 * MIB, 4 * MIB);  // fills the L2, so that each line from now on evicts one
+  EXPECT_NEAR(8 * MIB / seconds_to_copy(8 * MIB, 16 * MIB, 8 * MIB) / 1e9, 375, 50);
+}
+
+TEST(GpuTiming, IsTheSameWeeksLaterAndWorkBeyondTheLastCycleIsRefused) {
+  Configuration machine = test_machine();
+  machine.set("gpu.rings.port_width", "4KiB");
+  MockHost<> host("host", machine);
+  host.boot();
+  for (const double days : {0, 0, 18}) {
+    sc_core::sc_start(days * 86400 + 1, sc_core::SC_SEC);
+    host.launch(COUNT_THREADS, 8, 32, BUFFER);
+    run_until_idle();
+  }
+  EXPECT_EQ(host.kernels.at(2).cycles, host.kernels[1].cycles);
+  sc_core::sc_start(86400, sc_core::SC_SEC);
+  host.launch(COUNT_THREADS, 8, 32, BUFFER);
+  try {
+    run_until_idle();
+    FAIL();
+  } catch (const sc_core::sc_report &report) {
+    EXPECT_STREQ(report.get_msg(),
+                 "the GPU can work only in the first 1631738 s of simulated time (2^51 cycles of gpu.clock)");
+  }
+}
+
+TEST(KernelName, StaysMangledIfItWouldTakeGigabytes) {
+  std::string name = "_Z1f1PIiiE";  // f(P<int, int>, P<P<int, int>, P<int, int>>, ...)
+  for (const char last : std::string("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
+    name += std::string("S_IS") + last + "_S" + last + "_E";
+    if (last == '3') {
+      EXPECT_EQ(readable_kernel_name(name.c_str(), 15), "f(P<int, int>, ");
+    }
+  }
+  EXPECT_EQ(readable_kernel_name(name.c_str(), 1000), name);
+}
+
 TEST(KernelName, IsDemangledCutAndFreeOfWhatWouldHarmATerminalOrJson) {
   EXPECT_EQ(readable_kernel_name("_Z5scaleIfEvPT_", 100), "void scale<float>(float*)");
   EXPECT_EQ(readable_kernel_name("_Z99", 100), "_Z99");

@@ -39,8 +39,8 @@ class MockHost : public sc_core::sc_module {
   static constexpr uint64_t HOST_WINDOW = GPU_LARGE_PAGE_BYTES;
 
   explicit MockHost(const sc_core::sc_module_name &name, const Configuration &machine = test_machine(),
-                    bool wire_reset = false)
-      : sc_module(name), gpu("gpu", machine, recorder) {
+                    bool wire_reset = false, trace_sink *trace = nullptr, const DramBinder &own_dram = nullptr)
+      : sc_module(name), recorder{{}, trace}, gpu("gpu", machine, recorder, own_dram) {
     recorder.on_kernel = [this](const KernelRecord &kernel) { kernels.push_back(kernel); };
     recorder.on_guest_error = [this](const std::string &line) { errors.push_back(line); };
     bus.bind(gpu.registers);

@@ -103,6 +103,34 @@ TEST(PlugIn, ADmaLeftIncompleteFailsUnlessTheOptionAcceptsIt) {
   EXPECT_EQ(lenient.word(lenient.DATA), 64u);
 }
 
+struct SlowDram : sc_core::sc_module {
+  explicit SlowDram(const sc_core::sc_module_name &name) : sc_module(name) {
+    socket.register_nb_transport_fw(this, &SlowDram::serve);
+  }
+  tlm::tlm_sync_enum serve(tlm::tlm_generic_payload &payload, tlm::tlm_phase & /*phase*/, sc_core::sc_time &delay) {
+    bytes += payload.get_data_length();
+    payload.set_response_status(tlm::TLM_OK_RESPONSE);
+    delay += sc_core::sc_time(100, sc_core::SC_US);
+    return tlm::TLM_COMPLETED;
+  }
+  tlm_utils::simple_target_socket<SlowDram> socket{"socket"};
+  uint64_t bytes = 0;
+};
+
+TEST(PlugIn, AUsersOwnDramTimesAKernel) {
+  Configuration machine = test_machine();
+  machine.set("gpu.dram.channels", "1");
+  SlowDram dram("dram");
+  MockHost<> host("host", machine, false, nullptr,
+                  [&](uint32_t, tlm::tlm_initiator_socket<> &socket) { socket.bind(dram.socket); });
+  host.boot();
+  start_counting(host, 2);
+  run_until_idle();
+  EXPECT_EQ(host.word(host.DATA), 64u);
+  EXPECT_EQ(dram.bytes, 32u);
+  EXPECT_EQ(host.kernels.at(0).duration_ns / 1000, 100u);
+}
+
 TEST(PlugIn, GpusOfAnyWidthAndModeShareASimulationWithACoarseResolutionAndAMemoryThatWaits) {
   sc_core::sc_set_time_resolution(1, sc_core::SC_NS);
   MockHost<0> first("first", test_machine(MODE_AT));
