@@ -106,7 +106,7 @@ void block_start_warps(struct sm *sm, struct block *block) {
                           .slot = slot,
                           .first_thread = (uint16_t)(number * warp_size)};
     paths_start(&warp->paths, kernel->entry,
-                all_lanes((unsigned)earlier(warp_size, kernel->threads - warp->first_thread)));
+                all_lanes((unsigned)lesser(warp_size, kernel->threads - warp->first_thread)));
     set_register(commons, warp, REGISTER_RA, KERNEL_EXIT_ADDRESS);
     set_register(commons, warp, REGISTER_SP, stack_top);
     set_register(commons, warp, REGISTER_TP, stack_top);

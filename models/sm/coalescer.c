@@ -34,7 +34,7 @@ static unsigned coalesce_lanes(const struct lane_offsets *access, struct line_ac
   for (uint64_t lanes = access->lanes; lanes; lanes &= lanes - 1) {
     int lane = __builtin_ctzll(lanes);
     uint32_t offset = access->offset[lane], line = offset / LINE_BYTES * LINE_BYTES;
-    unsigned slot = (line / LINE_BYTES * 0x9e3779b1u >> 16) % HASH_SLOTS;
+    unsigned slot = hash_below(line / LINE_BYTES, HASH_SLOTS);
     while (number_in_slot[slot] && lines[number_in_slot[slot] - 1].offset != line) slot = (slot + 1) % HASH_SLOTS;
     if (!number_in_slot[slot]) {
       lines[count] = (struct line_access){.offset = line};
@@ -81,6 +81,6 @@ unsigned shared_memory_passes(const struct lane_offsets *access, unsigned banks,
   // Neighbouring words lie in different banks, so a narrow or gapless range needs no counting.
   unsigned words = (access->highest + access->bytes - 1) / WORD_BYTES - access->lowest / WORD_BYTES + 1;
   if (!is_atomic && words <= banks) return 1;
-  if (!is_atomic && access->consecutive) return (words + banks - 1) / banks;
+  if (!is_atomic && access->consecutive) return (unsigned)divide_rounding_up(words, banks);
   return count_passes(access, banks, is_atomic);
 }

@@ -59,7 +59,7 @@ static struct operation fetch(struct kernel *kernel, uint64_t pc) {
 }
 
 static struct operation **slot_of(const struct kernel *kernel, uint64_t pc) {
-  uint32_t slot = (uint32_t)(pc * UINT64_C(0x9e3779b97f4a7c15) >> 32) & (kernel->slots - 1);
+  uint32_t slot = (uint32_t)(pc * HASH_MULTIPLIER_64 >> 32) & (kernel->slots - 1);
   while (kernel->by_pc[slot] && kernel->by_pc[slot]->pc != pc) slot = (slot + 1) & (kernel->slots - 1);
   return &kernel->by_pc[slot];
 }

@@ -109,7 +109,7 @@ static uint64_t access_arguments(const struct instruction *instruction, struct a
   struct warp *warp = instruction->warp;
   const struct operation *operation = instruction->operation;
   const struct launch *launch = warp->kernel->launch;
-  uint64_t readable_bytes = ((uint64_t)launch->argument_bytes + 15) / 16 * 16;
+  uint64_t readable_bytes = round_up(launch->argument_bytes, 16);
   struct lane_offsets access;
   if (operation->memory.action != ORDERED_LOAD ||
       first_address(addresses, lanes) - KERNEL_ARGUMENT_WINDOW >= readable_bytes) {

@@ -50,8 +50,8 @@ void ordered_perform_now(struct sm *sm, struct warp *warp, uint8_t *memory, cons
 }
 
 static void widen_ordered_range(struct warp *warp, uint64_t low, uint64_t high) {
-  warp->ordered_low = warp->unanswered_ordered ? earlier(warp->ordered_low, low) : low;
-  warp->ordered_high = warp->unanswered_ordered ? later(warp->ordered_high, high) : high;
+  warp->ordered_low = warp->unanswered_ordered ? lesser(warp->ordered_low, low) : low;
+  warp->ordered_high = warp->unanswered_ordered ? greater(warp->ordered_high, high) : high;
 }
 
 void ordered_send(struct sm *sm, struct warp *warp, uint64_t page, uint64_t entry, const struct lane_offsets *offsets) {

@@ -1,7 +1,6 @@
 #include "models/sm/parameters.h"
 
 #include "models/common/arithmetic.h"
-#include "models/common/cycles.h"
 
 static const char *check(const void *parameters) {
   const struct sm_parameters *sm = parameters;
@@ -35,6 +34,6 @@ struct sm_resources sm_block_needs(const struct gpu_parameters *gpu, const struc
 static uint64_t fit(uint64_t free, uint64_t need) { return need ? free / need : UINT64_MAX; }
 
 uint64_t sm_blocks_that_fit(const struct sm_resources *free, const struct sm_resources *needs) {
-  return earlier(earlier(fit(free->blocks, needs->blocks), fit(free->warps, needs->warps)),
-                 earlier(fit(free->registers, needs->registers), fit(free->shared_bytes, needs->shared_bytes)));
+  return lesser(lesser(fit(free->blocks, needs->blocks), fit(free->warps, needs->warps)),
+                lesser(fit(free->registers, needs->registers), fit(free->shared_bytes, needs->shared_bytes)));
 }

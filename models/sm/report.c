@@ -16,7 +16,7 @@ static void report_block(const struct sm *sm, const struct block *block,
   memcpy(line.block_index, block->order->block_index, sizeof line.block_index);
   for (line.warp = 0; line.warp < block->warp_count; line.warp++) {
     if (!block->warps_started) {
-      line.lanes = all_lanes((unsigned)earlier(warp_size, block->kernel->threads - line.warp * warp_size));
+      line.lanes = all_lanes((unsigned)lesser(warp_size, block->kernel->threads - line.warp * warp_size));
       line.pc = block->kernel->entry->pc;
       line.state = "not started";
       report(context, &line);

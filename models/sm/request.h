@@ -32,7 +32,7 @@ struct miss_table {
 };
 
 static inline struct request **miss_table_bucket(struct miss_table *table, uint64_t key) {
-  return &table->buckets[(key * UINT64_C(0x9e3779b97f4a7c15) >> 32) % MISS_TABLE_BUCKETS];
+  return &table->buckets[(key * HASH_MULTIPLIER_64 >> 32) % MISS_TABLE_BUCKETS];
 }
 
 static inline void miss_table_add(struct miss_table *table, struct request *request, uint64_t key) {

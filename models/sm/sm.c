@@ -12,7 +12,8 @@
 // Each scheduler has its own share of a unit's lanes.
 static void set_unit(struct sm_commons *commons, enum unit unit, uint32_t latency_cycles, uint32_t lanes) {
   commons->unit_latency_cycles[unit] = latency_cycles;
-  commons->unit_interval_cycles[unit] = (commons->gpu.warp_size * commons->parameters.schedulers + lanes - 1) / lanes;
+  commons->unit_interval_cycles[unit] =
+      (uint32_t)divide_rounding_up(commons->gpu.warp_size * commons->parameters.schedulers, lanes);
 }
 
 struct sm_commons *sm_commons_create(const struct gpu_parameters *gpu, const struct sm_parameters *parameters,

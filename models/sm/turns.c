@@ -12,7 +12,7 @@ static uint32_t take_warp_turn(struct sm *sm, struct warp *warp) {
   do {
     execute(sm, warp);
   } while (++instructions < WARP_TURN_INSTRUCTIONS && warp->status == STATUS_RUNNING && !sm->turn_is_over);
-  sm->cycle += (instructions + schedulers - 1) / schedulers;
+  sm->cycle += divide_rounding_up(instructions, schedulers);
   if (warp->status == STATUS_RUNNING) trace_warp_state(sm, warp, sm->cycle, WARP_NOT_SELECTED);
   return instructions;
 }

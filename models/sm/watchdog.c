@@ -6,7 +6,7 @@
 enum { REPEATS_FOR_PROOF = 3 };
 
 static uint64_t mix(uint64_t hash, uint64_t value) {
-  hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+  hash = (hash ^ value) * HASH_MULTIPLIER_64;
   return hash ^ hash >> 32;
 }
 

@@ -247,6 +247,22 @@ TEST_P(SmExecution, ALongLoopIsNoDeadlock) {
   EXPECT_FALSE(sm_is_stuck(bench.model));
 }
 
+TEST(SmRegisters, AnAnswerToAWarpThatHasEndedDoesNotReachTheirNextUser) {
+  Bench bench;
+  bench.window = 1;
+  Assembler code;
+  code.csr(T0, KERNEL_CSR_BLOCK_INDEX_X).branch(OP_BNE, T0, ZERO, "second");
+  code.constant(A1, DATA)(OP_AMOADD_W, A2, A1, T0).ret();
+  code.label("second")(OP_ADDI, A2, ZERO, 7)(OP_DIV, A3, A2, A2)(OP_DIV, A3, A3, A3)(OP_DIV, A3, A3, A3)
+      .finish_with(A2);
+  bench.start(code, 32);
+  bench.run_for(40);
+  ASSERT_EQ(bench.count_sent(MESSAGE_PERFORM), 1u);
+  bench.add_block();
+  bench.run_for();
+  EXPECT_EQ(bench.at(OUT), 7u);
+}
+
 TEST(SmInvalidation, IsAnsweredOnceEarlierAccessesHaveDrainedAndLaterOnesTranslateAgain) {
   Bench bench;
   bench.window = 1;

@@ -151,10 +151,13 @@ class Bench : private trace_sink {
     launch.block_size[0] = threads;
     launch.grid_size[0] = blocks;
     launch.block_size[1] = launch.block_size[2] = launch.grid_size[1] = launch.grid_size[2] = 1;
-    for (uint32_t block = 0; block < blocks; block++) {
-      orders.push_back({&launch, {block, 0, 0}, STACKS + uint64_t{block} * 64 * launch.stack_bytes, {}});
-      deliver(MESSAGE_RUN_BLOCK).block = &orders.back();
-    }
+    for (uint32_t block = 0; block < blocks; block++) add_block();
+  }
+
+  void add_block() {
+    const auto block = static_cast<uint32_t>(orders.size());
+    orders.push_back({&launch, {block, 0, 0}, STACKS + uint64_t{block} * 64 * launch.stack_bytes, {}});
+    deliver(MESSAGE_RUN_BLOCK).block = &orders.back();
   }
 
   message &deliver(message_kind kind) {
