@@ -26,7 +26,7 @@ static bool FAST_LOOP(struct hart *hart, uint64_t limit_cycle) {
   const uint64_t context = code_context(&hart->code, hart->state.privilege);
   const bool floats_are_plain = (~hart->state.mstatus & MSTATUS_FS) == 0 && hart->state.frm == ROUND_NEAREST_EVEN;
 
-  uint64_t pc = hart->state.pc;      // good between blocks only
+  uint64_t pc = hart->state.pc;          // good between blocks only
   uint64_t page = 0, physical_page = 0;  // of the block that is running
   uint64_t cycle = hart->cycle, retired = 0;
   struct block_op *op = NULL;
@@ -90,8 +90,8 @@ jumped:
 
 enter: {  // the block at `pc`. `op`, if set, always leads here, and may be linked to it.
   const struct code_shortcut *shortcut = code_shortcut(&hart->code, pc);
-  struct block *block = LIKELY(shortcut->pc == pc && shortcut->context == context) ? shortcut->block
-                                                                                   : code_cache_find(hart, pc);
+  struct block *block =
+      LIKELY(shortcut->pc == pc && shortcut->context == context) ? shortcut->block : code_cache_find(hart, pc);
   if (UNLIKELY(!block)) goto leave;
   if (op && page == (pc & ~PAGE_OFFSET_MASK)) op->link = (int32_t)((char *)block->ops - (char *)op);
   page = pc & ~PAGE_OFFSET_MASK;
