@@ -24,8 +24,9 @@
 namespace gpuvp {
 namespace {
 
+constexpr const char *SLURM_FOLDER = "snapshot/slurm";
 // Holds the name of the jobs, then the sweep's folder, for as long as there may be any.
-constexpr const char *JOBS_FILE = "slurm/jobs";
+constexpr const char *JOBS_FILE = "snapshot/slurm/jobs";
 constexpr double CANCEL_WAIT_SECONDS = 120, SILENT_CONTROLLER_SECONDS = 1800;
 
 struct Reply {
@@ -128,7 +129,11 @@ class Arrays {
  public:
   Arrays(const Path &sweep_folder, std::string name, const std::vector<const Task *> &tasks,
          const SlurmRequest &request, const std::function<void(size_t, Record)> &on_end)
-      : folder_(sweep_folder / "slurm"), name_(std::move(name)), tasks_(tasks), request_(request), on_end_(on_end) {
+      : folder_(sweep_folder / SLURM_FOLDER),
+        name_(std::move(name)),
+        tasks_(tasks),
+        request_(request),
+        on_end_(on_end) {
     std::string lines;
     for (const Task *task : tasks) lines += serialize_task(*task) + '\n';
     const Path tasks_file = folder_ / (name_ + ".tasks");
@@ -273,8 +278,8 @@ void run_on_slurm(const Path &sweep_folder, const std::vector<const Task *> &tas
   forget_query_defaults();
   const size_t array_size = largest_array();
   const std::string name = "gpuvp-" + Digest().add(sweep_folder.string()).add(std::to_string(steady_seconds())).text();
-  std::filesystem::remove_all(sweep_folder / "slurm");
-  make_folders(sweep_folder / "slurm");
+  std::filesystem::remove_all(sweep_folder / SLURM_FOLDER);
+  make_folders(sweep_folder / SLURM_FOLDER);
   replace_file(sweep_folder / JOBS_FILE, name + '\n' + sweep_folder.string());
   const Watchdog watchdog(name);
   Arrays arrays(sweep_folder, name, tasks, request, on_end);
@@ -286,7 +291,7 @@ void run_on_slurm(const Path &sweep_folder, const std::vector<const Task *> &tas
   }
   if (sweep_is_stopping()) cancel_and_wait(name);
   std::error_code ignored;
-  std::filesystem::remove_all(sweep_folder / (arrays.has_lost_tasks() ? JOBS_FILE : "slurm"), ignored);
+  std::filesystem::remove_all(sweep_folder / (arrays.has_lost_tasks() ? JOBS_FILE : SLURM_FOLDER), ignored);
 }
 
 void end_earlier_jobs(const Path &sweep_folder) {

@@ -47,7 +47,7 @@ SweepFolder::SweepFolder(const std::string &path) {
   make_folders(path);
   path_ = std::filesystem::canonical(path);
   if (!is_a_sweeps(path_)) {
-    for (const char *name : {TABLE_FILE, MANIFEST_FILE, "points", "snapshot", "slurm"}) {
+    for (const char *name : {TABLE_FILE, MANIFEST_FILE, "points", "snapshot"}) {
       if (!is_taken(path_ / name)) continue;
       throw Error((Path(path) / name).string() + " was not written by a sweep; move it, or give -o another folder");
     }

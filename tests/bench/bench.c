@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "tests/bench/measure.h"
+#include "tests/bench/sweep.h"
 
 #define SCRATCH GPUVP_BUILD_DIR "/tests/bench/"
 
@@ -15,7 +16,7 @@ static const char program_path[] = SCRATCH "program.elf", stats_path[] = SCRATCH
 static const char log_path[] = SCRATCH "log.txt", gpuvp_path[] = GPUVP_BUILD_DIR "/bin/gpuvp";
 
 static const char usage[] =
-    "Usage: ./dev bench [--runs N] [--peer COMMAND] [WORKLOAD...]\n\n"
+    "Usage: ./dev bench [--runs N] [--peer COMMAND] [WORKLOAD|sweep...]\n\n"
     "  --runs N         take the median of N runs (default 5)\n"
     "  --peer COMMAND   beside each row, time one run of: COMMAND MODE WORKLOAD ARGUMENT\n\n"
     "Example:\n  ./dev bench --peer ~/bin/other-simulator matmul stencil\n";
@@ -34,6 +35,7 @@ struct options {
   int runs;
   char *peer_script;  // for the shell, or NULL
   bool chosen[WORKLOAD_COUNT];
+  bool runs_chosen, sweep_chosen;
 };
 
 static struct options read_options(int argc, char **argv) {
@@ -56,11 +58,16 @@ static struct options read_options(int argc, char **argv) {
     }
   }
   for (int i = 0; i < WORKLOAD_COUNT; i++) options.chosen[i] = optind == argc;
+  options.runs_chosen = options.sweep_chosen = optind == argc;
   for (int word = optind; word < argc; word++) {
+    if (strcmp(argv[word], "sweep") == 0) {
+      options.sweep_chosen = true;
+      continue;
+    }
     int i = 0;
     while (i < WORKLOAD_COUNT && strcmp(argv[word], workloads[i].name) != 0) i++;
     if (i == WORKLOAD_COUNT) errx(EXIT_FAILURE, "there is no workload '%s'; see sw/workloads", argv[word]);
-    options.chosen[i] = true;
+    options.chosen[i] = options.runs_chosen = true;
   }
   return options;
 }
@@ -153,8 +160,11 @@ static void bench_host(const struct options *options) {
 int main(int argc, char **argv) {
   struct options options = read_options(argc, argv);
   setlinebuf(stdout);
-  bench_workloads(&options);
-  bench_host(&options);
+  if (options.runs_chosen) {
+    bench_workloads(&options);
+    bench_host(&options);
+  }
+  if (options.sweep_chosen) bench_sweep(gpuvp_path, log_path);
   free(options.peer_script);
   return EXIT_SUCCESS;
 }

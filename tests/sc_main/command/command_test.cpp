@@ -58,7 +58,7 @@ class Command : public testing::Test {
 };
 
 TEST_F(Command, EachSubcommandHasHelpWithAnExample) {
-  for (const std::string name : {"run", "cc", "config"}) {
+  for (const std::string name : {"run", "cc", "config", "sweep"}) {
     EXPECT_PRED2(contains, run_gpuvp({"--help"}).out, "  " + name + ' ');
     const Outcome help = run_gpuvp({name, "--help"});
     EXPECT_EQ(help.status, 0) << help;
