@@ -89,6 +89,14 @@ std::string Configuration::to_json(const std::string &margin) const {
   return json + "\n" + margin + "}";
 }
 
+std::string Configuration::departures() const {
+  std::string lines;
+  for (const auto &[key, value] : values_) {
+    if (value != find_parameter(key).default_value) lines += key + '=' + std::to_string(value) + '\n';
+  }
+  return lines;
+}
+
 uint64_t Configuration::value_of(const parameter &row) const {
   const auto found = values_.find(row.key);
   return found == values_.end() ? row.default_value : found->second;

@@ -36,6 +36,9 @@ class Configuration {
   // Every parameter, as nested JSON that `load` reads. Lines after the first start with `margin`.
   std::string to_json(const std::string &margin = "") const;
 
+  // A KEY=NUMBER line for each value that is not the default. Two machines are the same if these are.
+  std::string departures() const;
+
  private:
   uint64_t value_of(const parameter &row) const;
   void fill(const parameter_table &table, void *parameters) const;

@@ -115,13 +115,16 @@ WorkloadPlan plan_workload(const Study &study, const Workload &workload, const S
 
 Task make_task(const Study &study, const Snapshot &snapshot, const WorkloadPlan &plan, const Setup &setup,
                const Path &folder, const std::string &fingerprint) {
-  Task task{folder,      folder / plan.working_folder, fingerprint, {snapshot.simulator(), "run"}, "", plan.inputs,
+  Task task{folder,
+            folder / plan.working_folder,
+            fingerprint,
+            {snapshot.simulator(), "run"},
+            setup.machine_json,
+            plan.inputs,
             study.limits};
   const auto append = [&](const Arguments &words) {
     task.command.insert(task.command.end(), words.begin(), words.end());
   };
-  // A machine's file may be edited while the sweep runs.
-  if (setup.built_in_machine.empty()) task.machine_json = setup.machine_json;
   append({"--config", task.machine_json.empty() ? Path(setup.built_in_machine) : plan.way_up / "machine.json"});
   append(setup.options);
   if (study.limits.max_time_picoseconds != NEVER) {
@@ -144,7 +147,7 @@ std::vector<PlannedTask> plan_tasks(const Study &study, const Snapshot &snapshot
     for (const Setup &setup : study.setups) {
       PointResult &point = results.points[index];
       const std::string identity =
-          Digest(plan.identity).add(setup.machine_json).add(setup.mode == MODE_AT ? "at" : "lt").text();
+          Digest(plan.identity).add(setup.departures).add(setup.mode == MODE_AT ? "at" : "lt").text();
       point.folder = folder.point_folder(results.describe(point), identity);
       point.fingerprint = Digest(plan.contents).add(identity).text();
       if (plan.failure.empty()) {

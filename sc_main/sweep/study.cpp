@@ -264,7 +264,6 @@ class StudyReader {
     const std::string config = settings.count("config") ? settings["config"].value : DEFAULT_MACHINE;
     auto [machine, is_built_in] = machines_[config];
     Setup setup;
-    if (is_built_in) setup.built_in_machine = config;
     for (const auto &[key, setting] : settings) {
       if (key == "mode") {
         setup.mode = parse_mode(key, setting.value);
@@ -279,7 +278,12 @@ class StudyReader {
     } catch (const Error &error) {
       throw Error(path_ + ": " + study_.outline.describe(point) + ": " + error.what());
     }
-    setup.machine_json = machine.to_json() + '\n';
+    setup.departures = machine.departures();
+    if (is_built_in) {
+      setup.built_in_machine = config;
+    } else {
+      setup.machine_json = machine.to_json() + '\n';
+    }
     return setup;
   }
 

@@ -19,8 +19,9 @@ struct Workload {
 // What one combination of a variant and varied values comes to.
 struct Setup {
   Arguments options;             // of `gpuvp run`, but for --config
-  std::string built_in_machine;  // empty if it started from a file
-  std::string machine_json;
+  std::string built_in_machine;  // that it started from, or else
+  std::string machine_json;      // the whole of it, since a machine's file may be edited while the sweep runs
+  std::string departures;        // from the default machine
   simulation_mode mode = MODE_AT;
 };
 
