@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -42,7 +43,7 @@ pid_t start_child(const Child &child, int life) {
   const pid_t parent = getpid();
   volatile int failure = 0;
 
-  const pid_t id = vfork();
+  const pid_t id = vfork();  // NOLINT(bugprone-unsafe-functions): see above
   if (id == 0) {
     prctl(PR_SET_PDEATHSIG, child.orphan_signal);
     if (getppid() == parent && dup2(nothing.number(), STDIN_FILENO) >= 0 &&
@@ -73,6 +74,14 @@ Waking await_child(const Descriptor &life, uint64_t milliseconds, bool stops_wit
     if (ready == 0) milliseconds -= slice;
   }
   return Waking::timed_out;
+}
+
+// Each child takes a few, and the usual limit is too low for a machine with hundreds of cores.
+void allow_most_open_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 }  // namespace
@@ -122,6 +131,7 @@ ChildEnding run_child(const Child &child) {
 
 void work_in_parallel(size_t count, size_t jobs, const std::function<void(size_t)> &work,
                       const std::function<void()> &on_tick) {
+  allow_most_open_files();
   std::atomic<size_t> next{0};
   const auto guarded = [&](const auto &action) {
     try {
