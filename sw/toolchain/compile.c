@@ -16,6 +16,8 @@ static void start_command(struct job *job, word_list *command, enum input_kind k
   words_add(command, GPUVP_CLANG, "--target=riscv64-linux-gnu", "-c", "-fno-pie", "-D__GPUVP__");
   // Programs are written on x86 for nvcc and gcc, and count on what those allow.
   words_add(command, "-fsigned-char", "-fno-strict-aliasing");
+  // An access through a null pointer should fault where it stands, and not be optimised away.
+  words_add(command, "-fno-delete-null-pointer-checks");
   if (kind == INPUT_C) {
     words_add(command, "-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int",
               "-Wno-error=int-conversion", "-Wno-error=incompatible-function-pointer-types");
@@ -34,6 +36,7 @@ static void start_command(struct job *job, word_list *command, enum input_kind k
     words_add(command, "-Xclang", "-aux-triple", "-Xclang", "riscv64-unknown-linux-gnu");
     words_add(command, "-U__riscv_float_abi_soft");  // the other side's default, whose macros are defined too
     words_add(command, "-Xclang", "-target-sdk-version=11.0", "-Xclang", "-fcuda-allow-variadic-functions");
+    words_add(command, "-D__CUDACC_VER_MAJOR__=11", "-D__CUDACC_VER_MINOR__=0");
     words_add(command, "-D__CUDACC__", "-include", job_text(job, "%s/include/cuda_runtime.h", job->parts_folder));
   }
   // It comes before the user's folders, which often name NVIDIA's own headers.
@@ -62,6 +65,10 @@ static void add_host_flags(struct job *job, word_list *command, const char *resu
   const struct options *options = job->options;
   // An x86 host does not fuse, and binutils 2.40 cannot link clang's DWARF 5.
   words_add(command, "-O2", "-ffp-contract=off", "-fdebug-default-version=4");
+  // Code that does the undefined stops, and does not run on into another function.
+  words_add(command, "-mllvm", "-trap-unreachable");
+  // Unless it is asked to, nvcc does not optimise host code, and signed numbers then wrap.
+  if (!options->optimises) words_add(command, "-fwrapv");
   words_add_list(command, &options->host_flags);
   if (options->dependency_flags.count == 0) return;
   words_add_list(command, &options->dependency_flags);

@@ -17,6 +17,8 @@ static const struct feature {
     {"textures and surfaces", "'(texture|surface|(tex|surf)[123]D|cuda[A-Za-z]*(Texture|Surface|Array|Channel))"},
     {"half precision and tensor cores", "'(cuda_(fp|bf)16\\.h|mma\\.h|(__)?half2?'|nvcuda)"},
     {"conversion and rounding intrinsics", "'__[a-z0-9]+_r[nzud]'"},
+    {"byte, SIMD and cache-hint intrinsics", "'__(u?sad|byte_perm|funnelshift|dp[24]a|v[a-z]+[24]'|(ld|st)c[agsv]')"},
+    {"erfinv, normcdfinv, norm3d and their kin", "'(erfc?inv|erfcx|normcdfinv|r?norm[34]d|rhypot|cyl_bessel_i[01])f?'"},
     {"managed memory", "'(__managed__|cudaMallocManaged|cudaMemPrefetch|cudaMemAdvise|cudaMemAttach)"},
     {"3-D allocations and copies", "'(cudaMalloc3D|cudaMem(cpy|set)3D|(make_)?cuda(Extent|PitchedPtr))"},
     {"graphs and host functions in streams",
@@ -24,7 +26,7 @@ static const struct feature {
     {"launches from kernels", "reference to __global__ function"},
     {"CUDA's driver interface", "'(cu(Init|Ctx|Device|Module|Mem|Launch)|CU(result|device|context|module|function))"},
     {"NVIDIA's libraries",
-     "'(cu(blas|fft|rand|sparse|solver|dnn)|thrust/|cub/|cuda/|npp|nvrtc|nccl|nvToolsExt|nvtx3/)"},
+     "'(cu(Complex|blas|fft|rand|sparse|solver|dnn)|thrust/|cub/|cuda/|npp|nvrtc|nccl|nvToolsExt|nvtx3/)"},
     {"graphics", "'(GL/|cuda_gl_interop|cudaGraphics)"},
     {"HIP", "'hip/"},
 };

@@ -210,6 +210,7 @@ static bool apply(struct options *options, const struct flag *flag, const char *
   case OPTIMISE:
     if (!IS_ONE_OF(value, "0", "1", "2", "3", "s")) return refuse_value(flag, value, "0, 1, 2, 3 or s");
     words_add_format(&options->host_flags, "-O%s", value);
+    options->optimises = value[0] != '0';
     break;
   case PREPROCESSOR: words_add(&options->common_flags, flag->names[0], value); break;
   case NO_WARNINGS: words_add(&options->common_flags, "-w"); break;

@@ -31,6 +31,7 @@ struct options {
   word_list dependency_flags;
   word_list link_flags;
   word_list library_folders;
+  bool optimises;  // -O has asked for it
   bool compile_only, archive, device_link_only, kernel_image, resource_usage, verbose, help, version;
   bool names_dependency_file, names_dependency_target;
 };

@@ -138,6 +138,21 @@ TEST_F(Compiler, LeadsFromAFaultToItsSourceLine) {
   EXPECT_EQ(lines.out, "fault.cu:3\nfault.cu:5\nfault.cu:5\n") << lines;
 }
 
+TEST_F(Compiler, KeepsMistakesThatAnOptimiserWouldRemove) {
+  folder.write("careless.cu", R"(
+    __global__ void f() { int *p = nullptr; *p = 1; }
+    int main(int count, char **) {
+      f<<<1, 1>>>();
+      printf("%s %d\n", cudaGetErrorName(cudaDeviceSynchronize()), count + INT_MAX < count);
+      fflush(stdout);
+      int *p = nullptr;
+      *p = 1;
+    })");
+  Outcome outcome = run_gpuvp({"run", "--config", "small", "--max-time", "10ms", folder.path("careless.cu")});
+  EXPECT_EQ(outcome.out, "cudaErrorIllegalAddress 1\n");
+  EXPECT_TRUE(contains(outcome.err, "store to address 0x0")) << outcome;
+}
+
 TEST_F(Compiler, BuildsAsAMakefileWould) {
   folder.write("my headers/base.h", "\xef\xbb\xbf#define BASE 30\r\n");
   folder.write("kernel.cpp", R"(
