@@ -72,7 +72,7 @@ __global__ void other_atomics() {
     expected = old;
   }
   __syncthreads();
-  DEVICE_CHECK(block_sum == THREADS / 2 && block_count == 2 * THREADS);
+  DEVICE_CHECK(2 * block_sum == THREADS && block_count == 2 * THREADS);
 }
 
 __device__ int lock, guarded;
@@ -105,7 +105,7 @@ static void test_synchronisation() {
   test_integer_atomics<unsigned long long>(33);
   other_atomics<<<BLOCKS, THREADS>>>();
   CHECK_KERNEL();
-  CHECK(fetch(real_sum) == ALL && fetch(real_olds) == ALL * (ALL - 1) / 2 && fetch(double_sum) == ALL * (0x1p-30 + 1));
+  CHECK(fetch(real_sum) == ALL && 2 * fetch(real_olds) == ALL * (ALL - 1) && fetch(double_sum) == ALL * (0x1p-30 + 1));
   CHECK(fetch(up) == ALL % 100 && fetch(down) == 100 - ALL % 100);
   unsigned short got[2];
   cudaMemcpyFromSymbol(got, halves, sizeof got);
