@@ -317,7 +317,8 @@ int run_slurm_task(const Path &tasks_file, size_t index) {
   std::string line;
   if (!std::getline(lines, line)) fail_to("read", tasks_file);
   catch_stop_signals();
-  run_task(parse_task(line));
+  RunSlots slot(1);
+  run_task(parse_task(line), slot, 0);
   die_if_stopping();
   return 0;
 }

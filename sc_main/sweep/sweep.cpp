@@ -153,9 +153,9 @@ class Sweep {
       for (const PlannedTask *planned : waiting_) tasks.push_back(&planned->task);
       run_on_slurm(folder_.path(), tasks, *request_.slurm, on_end, on_tick);
     } else {
-      work_in_parallel(
-          waiting_.size(), request_.jobs, [&](size_t index) { on_end(index, run_task(waiting_[index]->task)); },
-          on_tick);
+      RunSlots slots(request_.jobs);
+      const auto work = [&](size_t index) { on_end(index, run_task(waiting_[index]->task, slots, index)); };
+      work_in_parallel(waiting_.size(), 2 * request_.jobs, work, on_tick);
     }
   }
 

@@ -101,8 +101,9 @@ void describe_task(const Task &task) {
   if (!task.machine_json.empty()) replace_file(task.folder / "machine.json", task.machine_json);
 }
 
-Record run_task(const Task &task) {
+Record run_task(const Task &task, RunSlots &slots, size_t turn) {
   Record record{{}, task.limits};
+  bool has_had_turn = false;
   try {
     clear_point(task);
     make_folders(task.working_folder);
@@ -110,12 +111,17 @@ Record run_task(const Task &task) {
     copy_inputs(task);
     const Descriptor out(task.folder / "stdout.txt", O_WRONLY | O_CREAT | O_TRUNC);
     const Descriptor err(task.folder / "stderr.txt", O_WRONLY | O_CREAT | O_TRUNC);
-    const double start = steady_seconds();
-    const ChildEnding child = run_child({task.command, task.working_folder, out, err, task.limits.timeout_picoseconds});
-    record.wall_seconds = steady_seconds() - start;
+    has_had_turn = true;
+    ChildEnding child;
+    if (const RunSlots::Turn held(slots, turn); !sweep_is_stopping()) {
+      const double start = steady_seconds();
+      child = run_child({task.command, task.working_folder, out, err, task.limits.timeout_picoseconds});
+      record.wall_seconds = steady_seconds() - start;
+    }
     remove_unchanged_inputs(task);
     record.outcome = outcome_of(task, child, record.simulated_ns);
   } catch (const std::exception &error) {
+    if (!has_had_turn) const RunSlots::Turn passed(slots, turn);
     record.outcome = {PointStatus::error, printable(error.what()), {}};
   }
   if (record.outcome.status != PointStatus::missing) write_record(task.folder, task.fingerprint, record);

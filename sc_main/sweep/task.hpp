@@ -6,6 +6,7 @@
 
 #include "sc_main/commands.hpp"
 #include "sc_main/sweep/record.hpp"
+#include "sc_main/sweep/run_slots.hpp"
 
 namespace gpuvp {
 
@@ -27,7 +28,7 @@ struct Task {
 void describe_task(const Task &task);
 
 // Runs it and writes its record. A run that the sweep's stop cuts short has no record, and is `missing`.
-Record run_task(const Task &task);
+Record run_task(const Task &task, RunSlots &slots, size_t turn);
 
 // As one line, and back.
 std::string serialize_task(const Task &task);

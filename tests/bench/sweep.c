@@ -34,15 +34,23 @@ static double all_runs_seconds(int *points) {
 
 void bench_sweep(const char *gpuvp_path, const char *log_path) {
   static const char study[] = GPUVP_SOURCE_DIR "/tests/bench/sweep.json", folder[] = SWEEP_FOLDER;
-  puts("\n| Sweep's points | At once | Wall s | Mean run, ms | Outside runs | Again, s |");
-  puts("|---------------:|--------:|-------:|-------------:|-------------:|---------:|");
+  static const char source[] = GPUVP_SOURCE_DIR "/sw/workloads/matmul.cu", elf[] = SWEEP_FOLDER ".elf";
+  const double compile = measure((const char *[]){gpuvp_path, "cc", source, "-o", elf, NULL}, 3, log_path).wall_seconds;
+  puts(
+      "\n| Sweep's points | At once | Wall s | Mean run, ms | Compile s | Outside runs | The same, less the compile | "
+      "Again, s |");
+  puts(
+      "|---------------:|--------:|-------:|-------------:|----------:|-------------:|---------------------------:|----"
+      "-----:|");
   for (int jobs = 1; jobs <= 2; jobs++) {
     measure((const char *[]){"/bin/rm", "-rf", folder, NULL}, 1, log_path);
     const char *const command[] = {gpuvp_path, "sweep", study, "-o", folder, "-j", jobs == 1 ? "1" : "2", NULL};
     const struct cost first = measure(command, 1, log_path), again = measure(command, 1, log_path);
     int points;
     const double in_runs = all_runs_seconds(&points);
-    printf("| %14d | %7d | %6.1f | %12.1f | %11.1f%% | %8.2f |\n", points, jobs, first.wall_seconds,
-           1000 * in_runs / points, 100 * (1 - in_runs / jobs / first.wall_seconds), again.wall_seconds);
+    const double wall = first.wall_seconds, busy = in_runs / jobs;
+    printf("| %14d | %7d | %6.1f | %12.1f | %9.2f | %11.1f%% | %25.1f%% | %8.2f |\n", points, jobs, wall,
+           1000 * in_runs / points, compile, 100 * (1 - busy / wall), 100 * (1 - busy / (wall - compile)),
+           again.wall_seconds);
   }
 }

@@ -191,6 +191,17 @@ TEST_F(Sweep, ShowsProgressAndRunsAPointAgainWhoseSimulatorWasKilled) {
   EXPECT_EQ(rows_run(), "1");
 }
 
+TEST_F(Sweep, APointWhoseFolderCannotBeWrittenStopsNoOther) {
+  write_study(R"("config": "small", "programs": ["guest a", "guest b", "guest c"])");
+  ASSERT_EQ(sweep().status, 0);
+  fs::remove(point_path(0, "stdout.txt"));
+  fs::create_directory(point_path(0, "stdout.txt"));
+  for (size_t row = 0; row < 3; row++) fs::remove(point_path(row, "result.json"));
+  EXPECT_EQ(sweep({"-j", "1"}).status, 1);
+  EXPECT_EQ(column("status"), (Words{"error", "ok", "ok"}));
+  EXPECT_PRED2(contains, column("cause")[0], "stdout.txt': Is a directory");
+}
+
 TEST_F(Sweep, AUsersFilesInTheFolderAreKept) {
   write_study(R"("config": "small", "programs": ["guest"])");
   for (const std::string name : {"results.csv", "points.json", "points/mine.txt", "snapshot"}) {

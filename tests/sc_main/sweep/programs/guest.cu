@@ -24,14 +24,15 @@ static int append(int count, char **paths) {
   return 0;
 }
 
-// Goes on once the folder holds "open".
+// Goes on once the folder holds "open". It gives up after some minutes, in case the test has died.
 static int wait_at_gate(const char *folder) {
   std::puts("waiting");
   std::fflush(stdout);
   if (chdir(folder) != 0) return 1;
-  while (access("open", F_OK) != 0) {
+  for (int tries = 0; tries < 30'000'000; tries++) {
+    if (access("open", F_OK) == 0) return 0;
   }
-  return 0;
+  return 1;
 }
 
 int main(int argc, char **argv) {
