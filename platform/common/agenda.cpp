@@ -1,9 +1,6 @@
 #include "platform/common/agenda.hpp"
 
 #include <algorithm>
-#include <string>
-
-#include "platform/common/error.hpp"
 
 namespace gpuvp {
 
@@ -27,8 +24,10 @@ void Agenda::schedule(uint64_t cycle) {
 void Agenda::run_window() {
   const uint64_t start = next_cycle_;
   if (start >= END_CYCLE) {
-    throw Error("the GPU can work only in the first " + std::to_string(END_CYCLE / clock_.hertz()) +
-                " s of simulated time (2^51 cycles of gpu.clock)");
+    on_error("the GPU can work only in the first " + std::to_string(END_CYCLE / clock_.hertz()) +
+             " s of simulated time (2^51 cycles of gpu.clock)");
+    next_cycle_ = 0;  // so that nothing wakes it again
+    return;
   }
   limit_ = start + window_cycles_;
   next_cycle_ = 0;

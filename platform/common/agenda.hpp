@@ -7,6 +7,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <string>
 #include <systemc>
 #include <vector>
 
@@ -39,6 +41,9 @@ class Agenda : public sc_core::sc_module {
   static constexpr uint64_t END_CYCLE = UINT64_C(1) << 51;
 
   Agenda(const sc_core::sc_module_name &name, uint64_t hertz, uint64_t window_cycles);
+
+  // Told, once, that there is work beyond END_CYCLE. It is never done.
+  std::function<void(const std::string &)> on_error = [](const std::string & /*text*/) {};
 
   const Clock &clock() const { return clock_; }
   uint64_t window_cycles() const { return window_cycles_; }

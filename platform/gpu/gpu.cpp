@@ -107,6 +107,7 @@ class GpuBase::Parts {
       sms[index]->control.bind(dispatcher.sms[index]);
     }
     commands.on_activity = [this] { sm_commons_note_change(sm_commons.get()); };
+    agenda.on_error = recorder.on_guest_error;
     if (outer) outer->counters.add(recorder.counters);
   }
 

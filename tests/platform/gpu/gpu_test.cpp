@@ -250,13 +250,11 @@ TEST(GpuTiming, IsTheSameWeeksLaterAndWorkBeyondTheLastCycleIsRefused) {
   EXPECT_EQ(host.kernels.at(2).cycles, host.kernels[1].cycles);
   sc_core::sc_start(86400, sc_core::SC_SEC);
   host.launch(COUNT_THREADS, 8, 32, BUFFER);
-  try {
-    run_until_idle();
-    FAIL();
-  } catch (const sc_core::sc_report &report) {
-    EXPECT_STREQ(report.get_msg(),
-                 "the GPU can work only in the first 1631738 s of simulated time (2^51 cycles of gpu.clock)");
-  }
+  run_until_idle();
+  EXPECT_EQ(host.kernels.size(), 3u);
+  EXPECT_EQ(host.errors,
+            std::vector<std::string>{
+                "the GPU can work only in the first 1631738 s of simulated time (2^51 cycles of gpu.clock)"});
 }
 
 TEST(KernelName, StaysMangledIfItWouldTakeGigabytes) {
