@@ -17,11 +17,14 @@
 // clang-format off
 #define COPY_ENGINE_PARAMETERS(X) \
   X(COUNT, engines, "gpu.copy.engines", 2, RANGE(1, COPY_MAX_ENGINES), "Copies and fills that can run at once") \
-  X(COUNT, chunks, "gpu.copy.outstanding_chunks", 64, RANGE(1, 1024), "Pieces of up to 4 KiB that an engine has under way") \
+  X(COUNT, chunks, "gpu.copy.outstanding_chunks", 64, RANGE(1, 1024), \
+    "Pieces of up to 4 KiB that an engine has under way") \
   X(COUNT, link_chunks, "gpu.copy.outstanding_link_chunks", 16, RANGE(1, 1024), \
     "The most of an engine's chunks in a copy to or from the host; other DMAs queue behind them on the link") \
-  X(COUNT, lines_per_cycle, "gpu.copy.lines_per_cycle", 8, RANGE(1, 32), "Requests to the L2 that an engine can make each cycle") \
-  X(COUNT, lines, "gpu.copy.outstanding_lines", 2048, RANGE(1, 4096), "Requests to the L2 that an engine can have unanswered")
+  X(COUNT, lines_per_cycle, "gpu.copy.lines_per_cycle", 8, RANGE(1, 32), \
+    "Requests to the L2 that an engine can make each cycle") \
+  X(COUNT, lines, "gpu.copy.outstanding_lines", 2048, RANGE(1, 4096), \
+    "Requests to the L2 that an engine can have unanswered")
 
 #define COPY_ENGINE_COUNTERS(X) \
   X(to_gpu_bytes, "gpu.copy.to_gpu_bytes", "bytes", BOTH_MODES, "Copied from the host to GPU memory") \

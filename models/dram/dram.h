@@ -23,11 +23,16 @@
   X(BYTES, bus_bytes, "gpu.dram.bus_width", 32, POWERS_OF_TWO(1, 128), "What a channel moves in one of its clocks") \
   X(COUNT, banks, "gpu.dram.banks", 16, RANGE(1, 64), "Banks in each channel") \
   X(BYTES, row_bytes, "gpu.dram.row_size", 2 * KIB, POWERS_OF_TWO(128, MIB), "A row of one bank") \
-  X(CYCLES, cl_clocks, "gpu.dram.cl_clocks", 12, RANGE(1, 1000), "From a read or write command to its data, in DRAM clocks") \
-  X(CYCLES, rcd_clocks, "gpu.dram.rcd_clocks", 12, RANGE(1, 1000), "From activating a row to using it, in DRAM clocks") \
-  X(CYCLES, rp_clocks, "gpu.dram.rp_clocks", 12, RANGE(1, 1000), "From closing a row to activating another, in DRAM clocks") \
-  X(CYCLES, ras_clocks, "gpu.dram.ras_clocks", 28, RANGE(1, 1000), "The least time for which a row stays open, in DRAM clocks") \
-  X(CYCLES, wr_clocks, "gpu.dram.wr_clocks", 10, RANGE(0, 1000), "From a write's last data to closing its row, in DRAM clocks") \
+  X(CYCLES, cl_clocks, "gpu.dram.cl_clocks", 12, RANGE(1, 1000), \
+    "From a read or write command to its data, in DRAM clocks") \
+  X(CYCLES, rcd_clocks, "gpu.dram.rcd_clocks", 12, RANGE(1, 1000), \
+    "From activating a row to using it, in DRAM clocks") \
+  X(CYCLES, rp_clocks, "gpu.dram.rp_clocks", 12, RANGE(1, 1000), \
+    "From closing a row to activating another, in DRAM clocks") \
+  X(CYCLES, ras_clocks, "gpu.dram.ras_clocks", 28, RANGE(1, 1000), \
+    "The least time for which a row stays open, in DRAM clocks") \
+  X(CYCLES, wr_clocks, "gpu.dram.wr_clocks", 10, RANGE(0, 1000), \
+    "From a write's last data to closing its row, in DRAM clocks") \
   X(CYCLES, turnaround_clocks, "gpu.dram.turnaround_clocks", 6, RANGE(0, 1000), \
     "How long the bus idles between reading and writing, in DRAM clocks") \
   X(COUNT, lookahead, "gpu.dram.lookahead", 16, RANGE(1, 1024), \
@@ -39,7 +44,8 @@
   X(row_hits, "gpu.dram.row_hits", "accesses", AT_ONLY, "DRAM accesses that found their row open") \
   X(row_misses, "gpu.dram.row_misses", "accesses", AT_ONLY, "DRAM accesses that had to activate their row") \
   X(busy_clocks, "gpu.dram.busy_clocks", "clocks", AT_ONLY, "DRAM clocks in which a channel's bus carried data") \
-  X(wait_clocks, "gpu.dram.wait_clocks", "clocks", AT_ONLY, "DRAM clocks from accesses' arrival to their read or write command")
+  X(wait_clocks, "gpu.dram.wait_clocks", "clocks", AT_ONLY, \
+    "DRAM clocks from accesses' arrival to their read or write command")
 
 // Counted on the way to the channels, so that they hold for a user's own DRAM too.
 #define DRAM_TRAFFIC_COUNTERS(X) \

@@ -17,8 +17,10 @@
 
 // clang-format off
 #define GMMU_PARAMETERS(X) \
-  X(COUNT, base_entries, "gpu.mmu.shared_tlb.base_entries", 1024, RANGE(1, TLB_MAX_ENTRIES), "4 KiB entries in the shared TLB") \
-  X(COUNT, large_entries, "gpu.mmu.shared_tlb.large_entries", 4096, RANGE(1, TLB_MAX_ENTRIES), "2 MiB entries in the shared TLB") \
+  X(COUNT, base_entries, "gpu.mmu.shared_tlb.base_entries", 1024, RANGE(1, TLB_MAX_ENTRIES), \
+    "4 KiB entries in the shared TLB") \
+  X(COUNT, large_entries, "gpu.mmu.shared_tlb.large_entries", 4096, RANGE(1, TLB_MAX_ENTRIES), \
+    "2 MiB entries in the shared TLB") \
   X(CYCLES, latency_cycles, "gpu.mmu.latency_cycles", 10, RANGE(1, 10000), \
     "From a message's arrival at the GMMU to the one that it causes: a TLB look-up, or a step of a walk") \
   X(COUNT, walkers, "gpu.mmu.walkers", 64, RANGE(1, 1024), "Page walks that can be under way at once") \
@@ -33,7 +35,8 @@
   X(walk_reads, "gpu.mmu.walk_reads", "entries", BOTH_MODES, "Page-table entries that the walkers read") \
   X(walk_cycles, "gpu.mmu.walk_cycles", "cycles", AT_ONLY, "What the walks took, added together") \
   X(faults, "gpu.mmu.faults", "translations", BOTH_MODES, "Translations of an address that is not mapped") \
-  X(invalidations, "gpu.mmu.invalidations", "invalidations", BOTH_MODES, "Times an address space was dropped from every TLB")
+  X(invalidations, "gpu.mmu.invalidations", "invalidations", BOTH_MODES, \
+    "Times an address space was dropped from every TLB")
 // clang-format on
 DECLARE_PARAMETERS(gmmu, GMMU_PARAMETERS);
 DECLARE_COUNTERS(gmmu, GMMU_COUNTERS);

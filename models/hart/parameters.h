@@ -10,7 +10,8 @@
     "Clock of the host's cores, caches and bus") \
   X(CYCLES, quantum_cycles, "host.quantum_cycles", 5000, RANGE(1, 100000000), \
     "How far a core runs ahead of the rest of the machine") \
-  X(CYCLES, multiply_cycles, "host.integer_multiply.latency_cycles", 3, RANGE(1, 1000), "Latency of integer multiplication") \
+  X(CYCLES, multiply_cycles, "host.integer_multiply.latency_cycles", 3, RANGE(1, 1000), \
+    "Latency of integer multiplication") \
   X(CYCLES, divide_cycles, "host.integer_divide.latency_cycles", 16, RANGE(1, 1000), \
     "Latency of integer division, which is not pipelined") \
   X(CYCLES, float_cycles, "host.float.latency_cycles", 4, RANGE(1, 1000), "Latency of floating-point arithmetic") \

@@ -23,7 +23,8 @@
   X(COUNT, l1d_ways, "host.l1d.ways", 8, RANGE(1, 32), "Associativity of the data cache") \
   X(CYCLES, l1d_latency_cycles, "host.l1d.latency_cycles", 3, RANGE(1, 1000), \
     "From a load that hits to an instruction that uses it") \
-  X(COUNT, l1d_mshrs, "host.l1d.mshrs", 8, RANGE(1, HOST_MAX_MSHRS), "Lines that a data cache can be fetching at once") \
+  X(COUNT, l1d_mshrs, "host.l1d.mshrs", 8, RANGE(1, HOST_MAX_MSHRS), \
+    "Lines that a data cache can be fetching at once") \
   X(BYTES, llc_bytes, "host.llc.size", 2 * MIB, MULTIPLES(HOST_LINE_BYTES, HOST_LINE_BYTES, GIB), \
     "The last-level cache, which all cores share") \
   X(COUNT, llc_ways, "host.llc.ways", 16, RANGE(1, 32), "Associativity of the last-level cache") \

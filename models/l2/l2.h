@@ -44,7 +44,8 @@
     "Misses that needed no fetch, since a store covered the whole sector") \
   X(write_backs, "gpu.l2.write_backs", "sectors", AT_ONLY, "Dirty sectors sent to DRAM") \
   X(wait_cycles, "gpu.l2.wait_cycles", "cycles", AT_ONLY, "What requests spent queueing for a bank's port") \
-  X(stall_cycles, "gpu.l2.stall_cycles", "cycles", AT_ONLY, "Cycles in which a bank was blocked for lack of room for a miss")
+  X(stall_cycles, "gpu.l2.stall_cycles", "cycles", AT_ONLY, \
+    "Cycles in which a bank was blocked for lack of room for a miss")
 // clang-format on
 DECLARE_PARAMETERS(l2, L2_PARAMETERS);
 DECLARE_COUNTERS(l2, L2_COUNTERS);

@@ -12,9 +12,11 @@
 // acknowledgements and credits.
 // clang-format off
 #define LINK_PARAMETERS(X) \
-  X(PICOSECONDS, latency_picoseconds, "gpu.link.latency", 400 * NANOSECONDS, RANGE(10 * NANOSECONDS, 1000 * MICROSECONDS), \
+  X(PICOSECONDS, latency_picoseconds, "gpu.link.latency", 400 * NANOSECONDS, \
+    RANGE(10 * NANOSECONDS, 1000 * MICROSECONDS), \
     "One way across the link to the host") \
-  X(BYTES_PER_SECOND, bytes_per_second, "gpu.link.bandwidth", UINT64_C(15750000000), RANGE(1000000, UINT64_C(10000000000000)), \
+  X(BYTES_PER_SECOND, bytes_per_second, "gpu.link.bandwidth", UINT64_C(15750000000), \
+    RANGE(1000000, UINT64_C(10000000000000)), \
     "Raw rate of the link, in each direction") \
   X(BYTES, payload_bytes, "gpu.link.payload_size", 128, POWERS_OF_TWO(16, 4 * KIB), "The most data in one packet") \
   X(BYTES, read_request_bytes, "gpu.link.read_request_size", 512, POWERS_OF_TWO(16, 4 * KIB), \

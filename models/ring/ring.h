@@ -16,7 +16,8 @@
 
 // clang-format off
 #define RING_PARAMETERS(X) \
-  X(COUNT, columns, "gpu.rings.columns", 4, RANGE(1, 16), "Stops round a row; fewer if SMs and banks cannot fill them") \
+  X(COUNT, columns, "gpu.rings.columns", 4, RANGE(1, 16), \
+    "Stops round a row; fewer if SMs and banks cannot fill them") \
   X(COUNT, rows, "gpu.rings.rows", 4, RANGE(1, 16), "Stops round a column; fewer if SMs and banks cannot fill them") \
   X(CYCLES, latency_cycles, "gpu.rings.latency_cycles", 64, RANGE(1, 10000), \
     "What every message takes to get on and off the rings; the longer it is, the faster `at` runs") \
@@ -32,7 +33,8 @@
   X(messages, "gpu.rings.messages", "messages", AT_ONLY, "Requests and replies put on the rings") \
   X(bytes, "gpu.rings.bytes", "bytes", AT_ONLY, "Headers and data put on the rings") \
   X(hops, "gpu.rings.hops", "hops", AT_ONLY, "Links that messages crossed") \
-  X(wait_cycles, "gpu.rings.wait_cycles", "cycles", AT_ONLY, "What ports and links added to messages' latency, for lack of width")
+  X(wait_cycles, "gpu.rings.wait_cycles", "cycles", AT_ONLY, \
+    "What ports and links added to messages' latency, for lack of width")
 // clang-format on
 DECLARE_PARAMETERS(ring, RING_PARAMETERS);
 DECLARE_COUNTERS(ring, RING_COUNTERS);

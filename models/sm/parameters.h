@@ -14,8 +14,10 @@ const char *atomics_scheme_name(uint32_t index);
 
 // clang-format off
 #define SM_UNIT_PARAMETERS(X, unit, latency, lanes, what) \
-  X(CYCLES, unit##_latency_cycles, "gpu.sm." #unit ".latency_cycles", latency, RANGE(1, 10000), "Dependent latency of " what) \
-  X(COUNT, unit##_lanes, "gpu.sm." #unit ".lanes", lanes, RANGE(1, 512), "Lanes each cycle, over all schedulers, of " what)
+  X(CYCLES, unit##_latency_cycles, "gpu.sm." #unit ".latency_cycles", latency, RANGE(1, 10000), \
+    "Dependent latency of " what) \
+  X(COUNT, unit##_lanes, "gpu.sm." #unit ".lanes", lanes, RANGE(1, 512), \
+    "Lanes each cycle, over all schedulers, of " what)
 
 #define SM_PARAMETERS(X) \
   X(COUNT, max_threads, "gpu.sm.max_threads", 2048, MULTIPLES(64, 64, 4096), "Threads that an SM holds") \

@@ -143,6 +143,7 @@ const system_call memory_calls[SYSTEM_CALL_LIMIT] = {
     SERVED(brk), SERVED(mmap), SERVED(munmap), SERVED(mremap), SERVED(mprotect), SERVED(madvise), SERVED(msync),
     SERVED(riscv_flush_icache),
     // No page is ever swapped out.
-    SERVED_BY(mlock, succeed), SERVED_BY(munlock, succeed), SERVED_BY(mlockall, succeed), SERVED_BY(munlockall, succeed),
+    SERVED_BY(mlock, succeed), SERVED_BY(munlock, succeed),
+    SERVED_BY(mlockall, succeed), SERVED_BY(munlockall, succeed),
 };
 // clang-format on

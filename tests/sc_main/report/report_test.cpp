@@ -82,7 +82,8 @@ TEST_F(Report, ARunsChartsShowItsCounters) {
     choose('roofline', 'integer');
     const width = () => timeline.scales.x.max - timeline.scales.x.min, before = width();
     drag('timeline', 0.25, 0.5);
-    return {...seen, integerPoints: chartIn('roofline').data.datasets[0].data.length, zoom: Math.round(before / width())};
+    return {...seen, integerPoints: chartIn('roofline').data.datasets[0].data.length,
+            zoom: Math.round(before / width())};
   )");
   const Counters &scale = stats.kernels.at(0).counters;
   EXPECT_EQ(seen.at("title"), "guest.elf");
@@ -138,8 +139,10 @@ TEST_F(Report, NamesStayTextAndTheRooflineIsTheMachines) {
   folder_.write("stats.json", replaced(stats, "[]", R"([{"name": "é.cu", "arguments": ["<b>a b</b>"]}])"));
   const Fields seen = look("stats.json", R"(
     const [l2, dram, l2Roof, dramRoof] = chartIn('roofline').data.datasets;
-    return {title: textOf('h1'), names: textOf('#kernels td.text'), markup: textOf('main b, main img'), notes: textOf('.note'),
-            point: `${l2.data[0].x} ${l2.data[0].y}`, dramPoints: dram.data.length, roofs: `${l2Roof.label}, ${dramRoof.label}`};
+    return {title: textOf('h1'), names: textOf('#kernels td.text'), markup: textOf('main b, main img'),
+            notes: textOf('.note'),
+            point: `${l2.data[0].x} ${l2.data[0].y}`, dramPoints: dram.data.length,
+            roofs: `${l2Roof.label}, ${dramRoof.label}`};
   )");
   EXPECT_EQ(seen.at("title"), "é.cu '<b>a b</b>'");
   EXPECT_EQ(seen.at("names"), replaced(name, R"(\"é\")", "\"é\"") + "|__proto__");
@@ -216,7 +219,8 @@ TEST_F(Report, AStudyIsNormalisedAndNoMeanHidesAGap) {
   };
   const std::string script = R"(
     const markdown = document.querySelector('[download="speedup.md"]').href;
-    return {title: textOf('h1'), warnings: textOf('.warning'), speedup: rowsIn('plot-speedup'), points: rowsIn('points'),
+    return {title: textOf('h1'), warnings: textOf('.warning'), speedup: rowsIn('plot-speedup'),
+            points: rowsIn('points'),
             bars: chartIn('plot-speedup').data.datasets.map(({data}) => data.map(String)), work: rowsIn('plot-work'),
             faults: rowsIn('plot-gpu-mmu-faults'), markdown: atob(markdown.split(',')[1]),
             mean: geometricMean([{value: 2}, {value: 4}, {value: 64}]).value.toFixed(9),

@@ -25,7 +25,8 @@ class SweepOnSlurm : public SweepFixture {
 TEST_F(SweepOnSlurm, GivesTheSameResultsFromSplitArrays) {
   folder_.write("study/in.txt", "input");
   write_study(
-      R"("config": "small", "programs": ["guest \"it's\" été", "guest append in.txt", "guest exit 3", ["guest", "guest"]],
+      R"("config": "small", "programs": ["guest \"it's\" été", "guest append in.txt", "guest exit 3",
+                                         ["guest", "guest"]],
     "vary": {"gpu.sms": [1, 2]})");
   ASSERT_EQ(sweep().status, 1);
   output_ = "it's 100%j";

@@ -13,10 +13,12 @@ TEST_F(StudyFile, EveryCombinationRunsOnTheMachineThatItNames) {
   folder_.write("study/machines/mine.json", R"({"extends": "small", "gpu.l1.ways": 4})");
   write_study(R"json("programs": ["guest a", {"name": "pair", "run": ["guest b", "guest 'c d'"]}],
     "set": {"gpu": {"l2.size": "256KiB"}, "gpu.l1.mshrs": 7},
-    "variants": {"plain": {"config": "small"}, "mine": {"config": "machines/mine.json", "gpu.l1.mshrs": 9, "mode": "lt"}},
+    "variants": {"plain": {"config": "small"},
+                 "mine": {"config": "machines/mine.json", "gpu.l1.mshrs": 9, "mode": "lt"}},
     "vary": {"gpu": {"sms": [1, "2"]}},
     "baseline": {"gpu.sms": 2},
-    "plot": ["gpu.cycles", {"name": "Hits", "value": "gpu.l2.hits / (gpu.l2.hits + gpu.l2.misses)", "relative": false}])json");
+    "plot": ["gpu.cycles",
+                 {"name": "Hits", "value": "gpu.l2.hits / (gpu.l2.hits + gpu.l2.misses)", "relative": false}])json");
   const Outcome outcome = sweep();
   ASSERT_EQ(outcome.status, 0) << outcome;
   EXPECT_EQ(outcome.out, "");
