@@ -133,7 +133,7 @@ static void send_lines(struct copy_engines *copier, struct copy_engine *engine, 
 
     struct line *line = pool_take(&copier->lines);
     *line = (struct line){ring_request(copier, engine->job, is_write ? MESSAGE_WRITE : MESSAGE_READ), chunk};
-    line->message.destination = bank_endpoint(&copier->setup.gpu, bank_of_address(&copier->setup.gpu, base));
+    line->message.destination = endpoint_of_address(&copier->setup.gpu, base);
     line->message.address = base;
     line->message.sectors = sectors_between(first, end + SECTOR_BYTES - 1);
     if (is_write) line->message.whole_sectors = sectors_between(first + SECTOR_BYTES - 1, end);

@@ -86,7 +86,7 @@ static void read_entry(struct gmmu *gmmu, struct gmmu_walker *walker) {
   walker->read = (struct message){
       .address = address - address % LINE_BYTES,
       .source = gmmu_endpoint(&gmmu->gpu),
-      .destination = bank_endpoint(&gmmu->gpu, bank_of_address(&gmmu->gpu, address)),
+      .destination = endpoint_of_address(&gmmu->gpu, address),
       .kind = MESSAGE_READ,
       .sectors = (uint8_t)(1U << address % LINE_BYTES / SECTOR_BYTES),
       .program = walker->requests.head->program,

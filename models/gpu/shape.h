@@ -39,3 +39,8 @@ static inline uint32_t bank_of_address(const struct gpu_parameters *gpu, uint64_
   uint32_t line = (uint32_t)(address / LINE_BYTES);
   return scatter_in_run(line, line / gpu->banks, gpu->banks);
 }
+
+// Where a request for an address in GPU memory goes.
+static inline uint16_t endpoint_of_address(const struct gpu_parameters *gpu, uint64_t address) {
+  return bank_endpoint(gpu, bank_of_address(gpu, address));
+}

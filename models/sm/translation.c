@@ -57,7 +57,7 @@ struct request *request_for_line(struct sm *sm, struct warp *warp, enum message_
                                  const struct line_access *line) {
   const struct gpu_parameters *gpu = &sm->commons->gpu;
   uint64_t address = frame + line->offset;
-  struct request *request = new_request(sm, warp, kind, address, bank_endpoint(gpu, bank_of_address(gpu, address)));
+  struct request *request = new_request(sm, warp, kind, address, endpoint_of_address(gpu, address));
   request->message.sectors = line->sectors;
   request->message.whole_sectors = kind == MESSAGE_READ ? 0 : line->whole_sectors;
   sm->translation.requests_of_generation[request->generation % 2]++;
