@@ -10,8 +10,3 @@ const char *driver_pages_name(uint32_t index);
   X(CHOICE, pages, "driver.pages", DRIVER_PAGES_LARGE, CHOICES(driver_pages_name), \
     "The pages that back GPU memory: base (4 KiB) or large (2 MiB)")
 DECLARE_PARAMETERS(driver, DRIVER_PARAMETERS);
-
-static inline struct driver_options driver_options_from(const struct driver_parameters *parameters) {
-  struct driver_options options = {parameters->pages};
-  return options;
-}

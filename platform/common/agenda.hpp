@@ -37,7 +37,7 @@ class Agenda : public sc_core::sc_module {
     size_t rank_;
   };
 
-  // Models keep fractions of a cycle, or a rank, in the 12 bits below a cycle. Work from here on throws Error.
+  // Models keep fractions of a cycle, or a rank, in the 12 bits below a cycle. Work from here on is refused.
   static constexpr uint64_t END_CYCLE = UINT64_C(1) << 51;
 
   Agenda(const sc_core::sc_module_name &name, uint64_t hertz, uint64_t window_cycles);
