@@ -7,6 +7,8 @@
 #define BOARD_PLIC_BYTES 0x600000
 #define BOARD_UART_BASE 0x10000000
 #define BOARD_UART_BYTES 0x100
+#define BOARD_NVME_BASE 0x40000000  // the registers of nvme.h
+#define BOARD_NVME_BYTES 0x4000
 #define BOARD_RAM_BASE 0x80000000
 
 // The GPU's registers, and above them the aperture onto its memory. The range lies above the largest RAM.
@@ -15,6 +17,7 @@
 
 #define BOARD_UART_INTERRUPT 10
 #define BOARD_GPU_INTERRUPT 32
+#define BOARD_NVME_INTERRUPT 33
 
 // The rate of the CLINT's mtime and of the `time` CSR.
 #define BOARD_TIMER_HERTZ 1000000000
