@@ -11,6 +11,7 @@ union command {
   struct gpu_invalidate_command invalidate;
   struct gpu_timestamp_command timestamp;
   struct gpu_signal_command signal;
+  struct gpu_wait_command wait;
   uint8_t bytes[GPU_MAX_COMMAND_BYTES];
 };
 
@@ -18,3 +19,7 @@ union command {
 bool command_check_header(const struct gpu_command_header *header, struct outcome *outcome);
 // For a whole command whose header has passed.
 bool command_check_fields(const union command *command, struct outcome *outcome);
+
+// The optional ends of commands that have passed both checks, or what their absence means.
+struct gpu_launch_options command_launch_options(const union command *command);
+struct gpu_rows command_rows(const union command *command);

@@ -13,9 +13,9 @@ DEFINE_PARAMETER_TABLE(command_processor, COMMAND_PROCESSOR_PARAMETERS, NULL);
 DEFINE_COUNTER_TABLE(command_processor, COMMAND_PROCESSOR_COUNTERS);
 
 // A queue's waveform shows the opcode of its running command, or one of these.
-enum { SHOWN_IDLE, SHOWN_STOPPED = GPU_COMMAND_SIGNAL + 1 };
-static const char *const shown_names[] = {"idle",      "launch", "copy",    "fill", "invalidate",
-                                          "timestamp", "signal", "stopped", NULL};
+enum { SHOWN_IDLE, SHOWN_STOPPED = GPU_COMMAND_WAIT + 1 };
+static const char *const shown_names[] = {"idle",      "launch", "copy", "fill",    "invalidate",
+                                          "timestamp", "signal", "wait", "stopped", NULL};
 
 struct doorbell {
   struct message message;
@@ -31,7 +31,7 @@ void command_processor_init(struct command_processor *processor, const struct co
   for (uint32_t index = 0; index < setup->parameters.queues; index++) {
     struct command_queue *queue = &processor->queues[index];
     queue->index = index;
-    queue->command_signal = trace_declare(&setup->trace, 3, shown_names, "queue%u.command", index);
+    queue->command_signal = trace_declare(&setup->trace, 4, shown_names, "queue%u.command", index);
     queue->completed_signal = trace_declare(&setup->trace, 32, NULL, "queue%u.completed", index);
   }
 }
@@ -81,6 +81,7 @@ static void prepare_launch(struct command_processor *processor, struct command_q
   if (!queue->name[0]) snprintf(queue->name, sizeof queue->name, "0x%" PRIx64, command->entry);
   processor->setup.hooks.present_name(queue->name, sizeof queue->name);
 
+  struct gpu_launch_options options = command_launch_options(&queue->command);
   struct launch_job *job = &queue->request.launch;
   *job = (struct launch_job){.message.kind = MESSAGE_LAUNCH,
                              .outcome = &queue->outcome,
@@ -96,6 +97,9 @@ static void prepare_launch(struct command_processor *processor, struct command_q
                                         .shared_bytes = command->shared_bytes,
                                         .stack_bytes = command->stack_bytes,
                                         .thread_local_bytes = command->thread_local_bytes,
+                                        .priority = options.priority,
+                                        .has_carveout = options.flags & GPU_LAUNCH_CARVEOUT,
+                                        .shared_carveout_bytes = options.shared_carveout_bytes,
                                         .argument_bytes = command->argument_bytes}};
   memcpy(job->launch.grid_size, command->grid_size, sizeof command->grid_size);
   memcpy(job->launch.block_size, command->block_size, sizeof command->block_size);
@@ -116,6 +120,13 @@ static void prepare_copy(struct command_queue *queue) {
                              .is_fill = true,
                              .pattern = fill->pattern};
   }
+  struct gpu_rows rows = command_rows(&queue->command);
+  if (rows.count > 1) {
+    job->row_bytes = job->bytes;
+    job->bytes *= rows.count;
+    job->source_pitch = rows.source_pitch;
+    job->destination_pitch = rows.destination_pitch;
+  }
   job->message.kind = MESSAGE_COPY;
   job->outcome = &queue->outcome;
   job->page_table_root = queue->registers.page_table_root;
@@ -130,7 +141,7 @@ static struct message invalidation(const struct command_processor *processor, ui
 
 static void prepare_write(struct command_queue *queue, uint64_t host_address, uint64_t value) {
   queue->value = value;
-  queue->request.write = dma_request(host_address, &queue->value, sizeof queue->value, true);
+  queue->request.dma = dma_request(host_address, &queue->value, sizeof queue->value, true);
 }
 
 static void prepare_request(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
@@ -144,6 +155,10 @@ static void prepare_request(struct command_processor *processor, struct command_
     break;
   case GPU_COMMAND_TIMESTAMP:
     prepare_write(queue, command->timestamp.host_address, command_processor_time_ns(processor, cycle));
+    break;
+  case GPU_COMMAND_WAIT:
+    queue->must_look_again = false;
+    queue->request.dma = dma_request(command->wait.host_address, &queue->value, sizeof queue->value, false);
     break;
   default:
     prepare_write(queue, command->signal.host_address, command->signal.value);
@@ -176,16 +191,36 @@ static bool check_root(const struct command_processor *processor, struct command
                       "the page-table root, 0x%" PRIx64 ", is not a page of the GPU's memory", root);
 }
 
+static void issue_request(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
+  uint64_t decoded = cycle + processor->setup.parameters.decode_cycles;
+  queue->unanswered = 1;
+  prepare_request(processor, queue, decoded);
+  send_for(processor, queue, &queue->request.message, decoded);
+}
+
 static void start_command(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
   queue->outcome = (struct outcome){0};
   if (fetch_next_command(queue) && check_root(processor, queue)) {
-    uint64_t decoded = cycle + processor->setup.parameters.decode_cycles;
     queue->running = true;
-    queue->unanswered = 1;
-    prepare_request(processor, queue, decoded);
-    send_for(processor, queue, &queue->request.message, decoded);
+    issue_request(processor, queue, cycle);
   } else if (queue->outcome.error) {
     stop_queue(processor, queue, cycle);
+  }
+}
+
+// Whether the queue is in a wait that has read too small a value.
+static bool is_parked(const struct command_queue *queue) {
+  return queue->running && queue->command.header.opcode == GPU_COMMAND_WAIT && !queue->unanswered &&
+         !queue->abandoned && !queue->outcome.error && queue->value < queue->command.wait.value;
+}
+
+static void rouse_waits(struct command_processor *processor, uint64_t host_address, uint64_t cycle) {
+  for (uint32_t index = 0; index < processor->setup.parameters.queues; index++) {
+    struct command_queue *queue = &processor->queues[index];
+    if (!queue->running || queue->command.header.opcode != GPU_COMMAND_WAIT) continue;
+    if (queue->command.wait.host_address != host_address) continue;
+    queue->must_look_again = true;
+    if (is_parked(queue)) issue_request(processor, queue, cycle);
   }
 }
 
@@ -199,9 +234,9 @@ static void end_command(struct command_processor *processor, struct command_queu
   } else {
     queue->registers.completed += command->header.bytes;
     processor->counters.commands++;
-    if (command->header.opcode == GPU_COMMAND_SIGNAL && command->signal.flags & GPU_SIGNAL_INTERRUPT) {
-      raise_interrupt(processor, GPU_INTERRUPT_SIGNAL(queue->index), cycle);
-    }
+    uint32_t signals = command->header.opcode == GPU_COMMAND_SIGNAL ? command->signal.flags : 0;
+    if (signals & GPU_SIGNAL_WRITE) rouse_waits(processor, command->signal.host_address, cycle);
+    if (signals & GPU_SIGNAL_INTERRUPT) raise_interrupt(processor, GPU_INTERRUPT_SIGNAL(queue->index), cycle);
   }
 }
 
@@ -215,7 +250,11 @@ static void cancel_job(struct command_processor *processor, struct command_queue
 }
 
 static void advance_queue(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
-  if (queue->running && !queue->unanswered && !queue->awaited_copies) end_command(processor, queue, cycle);
+  if (is_parked(queue)) {
+    if (queue->must_look_again) issue_request(processor, queue, cycle);
+  } else if (queue->running && !queue->unanswered && !queue->awaited_copies) {
+    end_command(processor, queue, cycle);
+  }
   if (queue->abandoned) cancel_job(processor, queue, cycle);
   if (!queue->registers.error) {
     fetch_more(processor, queue, cycle);
@@ -255,8 +294,8 @@ static void take_answer(struct command_processor *processor, struct command_queu
                         uint64_t cycle) {
   queue->unanswered--;
   if (answer->kind == MESSAGE_DMA && answer->failed) {
-    outcome_fail(&queue->outcome, GPU_ERROR_HOST_BUS, answer->address, "the host's bus refused a write to 0x%" PRIx64,
-                 answer->address);
+    outcome_fail(&queue->outcome, GPU_ERROR_HOST_BUS, answer->address, "the host's bus refused a %s 0x%" PRIx64,
+                 queue->request.dma.is_write ? "write to" : "read of", answer->address);
   }
   for (uint32_t index = 0; index < processor->setup.parameters.queues; index++) {
     struct command_queue *other = &processor->queues[index];
@@ -278,6 +317,7 @@ static void take(struct command_processor *processor, struct message *message, u
   } else if (message->kind == MESSAGE_DOORBELL) {
     struct doorbell *doorbell = (struct doorbell *)message;
     if (doorbell->resets == queue->resets) queue->fetch.announced = doorbell->position;
+    queue->must_look_again = true;
     pool_give_back(&processor->doorbells, doorbell);
   } else if (message == &queue->fetch.request.message) {
     fetch_take_answer(queue);
@@ -307,7 +347,8 @@ uint64_t command_processor_run(struct command_processor *processor, uint64_t sta
 bool command_processor_awaits_only_kernels(const struct command_processor *processor) {
   for (uint32_t index = 0; index < processor->setup.parameters.queues; index++) {
     const struct command_queue *queue = &processor->queues[index];
-    if (queue->fetch.under_way || (queue->running && queue->request.message.kind != MESSAGE_LAUNCH)) return false;
+    bool is_active = queue->running && queue->request.message.kind != MESSAGE_LAUNCH && !is_parked(queue);
+    if (queue->fetch.under_way || is_active) return false;
   }
   return !processor->inbox.head && !processor->must_flush;
 }

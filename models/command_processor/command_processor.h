@@ -15,8 +15,12 @@
 
 // clang-format off
 #define COMMAND_PROCESSOR_PARAMETERS(X) \
-  X(COUNT, queues, "gpu.commands.queues", 8, RANGE(1, GPU_MAX_QUEUES), "Command queues") \
-  X(CYCLES, decode_cycles, "gpu.commands.decode_cycles", 100, RANGE(1, 100000), "From a command's turn to its start")
+  X(COUNT, queues, "gpu.commands.queues", 32, RANGE(1, GPU_MAX_QUEUES), \
+    "Command queues. Each program takes one, and its streams borrow the rest") \
+  X(CYCLES, decode_cycles, "gpu.commands.decode_cycles", 100, RANGE(1, 100000), "From a command's turn to its start") \
+  X(COUNT, capability_major, "gpu.compute_capability.major", 7, RANGE(1, 99), \
+    "The compute capability that programs are told; kernels are compiled for 7.0 whatever it is") \
+  X(COUNT, capability_minor, "gpu.compute_capability.minor", 0, RANGE(0, 9), "The digit after its point")
 
 #define COMMAND_PROCESSOR_COUNTERS(X) \
   X(commands, "gpu.commands.completed", "commands", BOTH_MODES, "Commands completed") \
@@ -27,7 +31,7 @@ DECLARE_PARAMETERS(command_processor, COMMAND_PROCESSOR_PARAMETERS);
 DECLARE_COUNTERS(command_processor, COMMAND_PROCESSOR_COUNTERS);
 
 #define PREFETCH_BYTES (2u * GPU_MAX_COMMAND_BYTES)
-#define SHAPE_REGISTERS (GPU_COPY_ENGINES / 4 + 1)
+#define SHAPE_REGISTERS (GPU_COMPUTE_CAPABILITY / 4 + 1)
 #define ADDRESS_SPACES 0x10000u
 
 struct command_processor_hooks {
@@ -75,15 +79,16 @@ struct command_queue {
   bool running;
   bool abandoned;  // the running command is from before a reset
   bool cancel_sent;
+  bool must_look_again;     // what a wait has read, or is reading, may be out of date
   uint32_t unanswered;      // the command's request, and its cancellation
   uint32_t awaited_copies;  // of an invalidation: the queues whose copies may still use the old translations
   struct outcome outcome;
   struct message cancel;
-  uint64_t value;  // that a signal or a timestamp is writing
+  uint64_t value;  // that a signal or a timestamp is writing, or a wait has read
   trace_signal command_signal, completed_signal;
   union {
     struct message message;
-    struct dma write;
+    struct dma dma;
     struct copy_job copy;
     struct launch_job launch;
   } request;

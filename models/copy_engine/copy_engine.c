@@ -46,8 +46,11 @@ void copy_engines_destroy(struct copy_engines *copier) {
 }
 
 static struct copy_range job_side(const struct chunk *chunk, enum side side) {
-  struct copy_range range = side == SOURCE ? chunk->engine->job->source : chunk->engine->job->destination;
-  range.address += chunk->offset;
+  const struct copy_job *job = chunk->engine->job;
+  struct copy_range range = side == SOURCE ? job->source : job->destination;
+  uint64_t row = job->row_bytes ? chunk->offset / job->row_bytes : 0;
+  range.address +=
+      chunk->offset + row * ((side == SOURCE ? job->source_pitch : job->destination_pitch) - job->row_bytes);
   return range;
 }
 
@@ -221,7 +224,8 @@ static void start_chunk(struct copy_engines *copier, struct copy_engine *engine,
   chunk->engine = engine;
   chunk->next_step = TRANSLATE_SOURCE;
   chunk->offset = engine->started_bytes;
-  uint64_t bytes = engine->job->bytes - chunk->offset;
+  uint64_t row_bytes = engine->job->row_bytes;
+  uint64_t bytes = row_bytes ? row_bytes - chunk->offset % row_bytes : engine->job->bytes - chunk->offset;
   for (enum side side = SOURCE; side <= DESTINATION; side++) {
     chunk->sides[side] = job_side(chunk, side);
     if (side == SOURCE && engine->job->is_fill) continue;
@@ -238,11 +242,41 @@ static bool has_room_for_chunk(const struct copy_engine_parameters *parameters, 
   return engine->chunks < parameters->chunks && (!crosses_link || engine->chunks < parameters->link_chunks);
 }
 
+static bool joins(const struct copy_job *job, enum gpu_space source, enum gpu_space destination) {
+  return job && !job->is_fill && job->source.space == source && job->destination.space == destination;
+}
+
+// A driver's copies, which name physical addresses, never wait for a direction.
+static bool direction_is_taken(const struct copy_engines *copier, const struct copy_job *job) {
+  if (!joins(job, GPU_SPACE_HOST, GPU_SPACE_VIRTUAL) && !joins(job, GPU_SPACE_VIRTUAL, GPU_SPACE_HOST)) return false;
+  for (uint32_t index = 0; index < copier->setup.parameters.engines; index++) {
+    if (joins(copier->engines[index].job, job->source.space, job->destination.space)) return true;
+  }
+  return false;
+}
+
+// The oldest waiting job that may start, or NULL.
+static struct copy_job *take_waiting_job(struct copy_engines *copier) {
+  struct message_queue waiting = copier->waiting_jobs;
+  struct copy_job *chosen = NULL;
+  copier->waiting_jobs = (struct message_queue){0};
+  while (waiting.head) {
+    struct copy_job *job = (struct copy_job *)message_queue_pop(&waiting);
+    if (chosen || direction_is_taken(copier, job)) {
+      message_queue_push(&copier->waiting_jobs, &job->message);
+    } else {
+      chosen = job;
+    }
+  }
+  return chosen;
+}
+
 // Starts what the engine has room for, and goes on to the next job when one is over.
 static void advance_engine(struct copy_engines *copier, struct copy_engine *engine, uint64_t cycle) {
   while (engine->job || copier->waiting_jobs.head) {
     if (!engine->job) {
-      struct copy_job *job = (struct copy_job *)message_queue_pop(&copier->waiting_jobs);
+      struct copy_job *job = take_waiting_job(copier);
+      if (!job) return;
       *engine = (struct copy_engine){.job = job,
                                      .kind = kind_of(job, job->source, job->destination),
                                      .start_cycle = cycle,
@@ -261,10 +295,17 @@ static void advance_engine(struct copy_engines *copier, struct copy_engine *engi
   }
 }
 
+static void employ_idle_engines(struct copy_engines *copier, uint64_t cycle) {
+  for (uint32_t index = 0; index < copier->setup.parameters.engines && copier->waiting_jobs.head; index++) {
+    if (!copier->engines[index].job) advance_engine(copier, &copier->engines[index], cycle);
+  }
+}
+
 static void resume_chunk(struct copy_engines *copier, struct chunk *chunk, uint64_t cycle) {
   struct copy_engine *engine = chunk->engine;
   advance_chunk(copier, chunk, cycle);
   advance_engine(copier, engine, cycle);
+  employ_idle_engines(copier, cycle);
 }
 
 static void take_line(struct copy_engines *copier, struct line *line, uint64_t cycle) {
@@ -286,9 +327,7 @@ static void take_answer(struct copy_engines *copier, struct chunk *chunk, uint64
 
 static void take_job(struct copy_engines *copier, struct message *job, uint64_t cycle) {
   message_queue_push(&copier->waiting_jobs, job);
-  for (uint32_t index = 0; index < copier->setup.parameters.engines; index++) {
-    if (!copier->engines[index].job) advance_engine(copier, &copier->engines[index], cycle);
-  }
+  employ_idle_engines(copier, cycle);
 }
 
 static void cancel(struct copy_engines *copier, struct message *request, uint64_t cycle) {

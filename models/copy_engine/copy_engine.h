@@ -1,9 +1,10 @@
-// The copy engines. Each works on one copy or fill, which goes to the first that is free. An engine cuts its job into
-// chunks that cross no page, and keeps several under way: a chunk is translated by the GMMU, read into a buffer, and
-// written. The host's bytes move by DMA. The GPU's move at once, and their lines leave the engine at a fixed rate, in
-// `at` to be timed by the rings and the L2.
+// The copy engines. Each works on one copy or fill, which goes to the first that is free. Programs' copies cross the
+// link one at a time in each direction, so that a second engine is left for the other. An engine cuts its job into
+// chunks that cross no page or row, and keeps several under way: a chunk is translated by the GMMU, read into a buffer,
+// and written. The host's bytes move by DMA. The GPU's move at once, and their lines leave the engine at a fixed rate,
+// in `at` to be timed by the rings and the L2.
 //
-// Not modelled: two-dimensional copies, and a way into the L2 other than the hub's one stop on the rings.
+// Not modelled: a way into the L2 other than the hub's one stop on the rings.
 #pragma once
 
 #include "models/common/counter.h"

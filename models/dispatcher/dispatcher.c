@@ -86,9 +86,11 @@ static void start_kernel(struct dispatcher *dispatcher, struct launch_job *job, 
     return;
   }
   struct running_kernel **last = &dispatcher->kernels;
-  while (*last) last = &(*last)->next;
+  while (*last && (*last)->job->launch.priority >= job->launch.priority) last = &(*last)->next;
+  struct running_kernel *next = *last;
   *last = allocate(1, sizeof(struct running_kernel));
-  **last = (struct running_kernel){.job = job,
+  **last = (struct running_kernel){.next = next,
+                                   .job = job,
                                    .needs = sm_block_needs(&setup->gpu, &job->launch),
                                    .resident = allocate(setup->gpu.sms, sizeof(uint32_t)),
                                    .may_have_room = memset(allocate(setup->gpu.sms, 1), true, setup->gpu.sms)};
@@ -203,6 +205,13 @@ static void cancel(struct dispatcher *dispatcher, struct message *request, uint6
   message_reply(&dispatcher->setup.commands, request, cycle);
 }
 
+static bool carveout_has_room(const struct dispatcher *dispatcher, const struct running_kernel *kernel, uint32_t sm) {
+  const struct launch *launch = &kernel->job->launch;
+  uint64_t needed = kernel->needs.shared_bytes;
+  uint64_t used = dispatcher->setup.sm.max_shared_bytes - dispatcher->free[sm].shared_bytes;
+  return !launch->has_carveout || !needed || !used || used + needed <= launch->shared_carveout_bytes;
+}
+
 // The next SM in turn that has room for one of the kernel's blocks, or false.
 static bool find_room(struct dispatcher *dispatcher, struct running_kernel *kernel, uint32_t *sm) {
   uint8_t *flags = kernel->may_have_room;
@@ -211,7 +220,8 @@ static bool find_room(struct dispatcher *dispatcher, struct running_kernel *kern
     if (!flag) flag = memchr(flags, true, dispatcher->next_sm);
     if (!flag) return false;
     *sm = (uint32_t)(flag - flags);
-    if (sm_blocks_that_fit(&dispatcher->free[*sm], &kernel->needs)) return true;
+    if (sm_blocks_that_fit(&dispatcher->free[*sm], &kernel->needs) && carveout_has_room(dispatcher, kernel, *sm))
+      return true;
     *flag = false;
   }
 }

@@ -1,7 +1,8 @@
 // The block dispatcher. It takes launches from the command processor and hands their blocks to the SMs, in the order
-// x, y, z and round robin over the SMs that have room. Of several launches, the oldest that can place a block does.
+// x, y, z and round robin over the SMs that have room. Of several launches, the oldest of the highest priority that
+// can place a block does.
 //
-// Not modelled: priorities, and pre-emption.
+// Not modelled: pre-emption.
 #pragma once
 
 #include "models/common/counter.h"
@@ -47,7 +48,7 @@ struct dispatcher_setup {
 struct dispatcher {
   struct dispatcher_setup setup;
   struct message_queue from_commands, from_sms;
-  struct running_kernel *kernels;  // oldest first
+  struct running_kernel *kernels;  // by priority, then oldest first
   struct sm_resources *free;       // of each SM
   struct pool blocks;
   uint32_t next_sm;

@@ -1,6 +1,7 @@
 // A kernel launch as the dispatcher hands it to the SMs, and a fault as they hand it back.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "models/registers/kernel_abi.h"
@@ -19,6 +20,9 @@ struct launch {
   uint32_t shared_bytes;        // for each block, static and dynamic together
   uint32_t stack_bytes;         // for each thread, thread-local storage included; a multiple of 16
   uint32_t thread_local_bytes;  // a multiple of 16
+  uint32_t priority;            // this and the next two are as in struct gpu_launch_options
+  bool has_carveout;
+  uint32_t shared_carveout_bytes;
   uint32_t argument_bytes;
   uint8_t arguments[KERNEL_MAX_ARGUMENT_BYTES];
 };

@@ -54,7 +54,9 @@ struct copy_job {
   struct message message;
   struct outcome *outcome;
   struct copy_range source, destination;
-  uint64_t bytes;
+  uint64_t bytes;      // in all
+  uint64_t row_bytes;  // 0 if they are all one row
+  uint64_t source_pitch, destination_pitch;
   uint64_t page_table_root;
   bool is_fill;
   uint32_t pattern;

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #define GPU_IDENTITY_VALUE 0x50565047  // "GPVP"
-#define GPU_VERSION_VALUE 0x00010000   // major << 16 | minor; a minor version only adds
+#define GPU_VERSION_VALUE 0x00010001   // major << 16 | minor; a minor version only adds
 
 // Identity and shape, all read-only.
 #define GPU_IDENTITY 0x000
@@ -27,6 +27,7 @@
 #define GPU_BLOCK_MAX_THREADS 0x03c
 #define GPU_QUEUES 0x040
 #define GPU_COPY_ENGINES 0x044
+#define GPU_COMPUTE_CAPABILITY 0x048  // major << 16 | minor: which of CUDA's generations the machine stands for
 
 #define GPU_TIME_NS 0x100  // 64 bits, read-only: the clock that timestamps read
 
@@ -37,14 +38,14 @@
 #define GPU_INTERRUPT_ACKNOWLEDGE 0x208  // clears the bits that are written as 1; reads as 0
 #define GPU_STOPPED_QUEUES 0x20c         // read-only: bit Q is set while queue Q is stopped by an error
 
-#define GPU_INTERRUPT_SIGNAL(queue) (1u << (queue))  // a signal command with GPU_SIGNAL_INTERRUPT has completed
-#define GPU_INTERRUPT_ERROR (1u << 16)               // a queue has stopped
+#define GPU_INTERRUPT_SIGNAL(queue) (1u << (queue) % 16)  // a signal command with GPU_SIGNAL_INTERRUPT has completed
+#define GPU_INTERRUPT_ERROR (1u << 16)                    // a queue has stopped
 
 // Command queues. Each runs its commands one at a time and in order, independently of the others.
 //
 // The ring is a circle of bytes: byte N of the queue's stream of commands lies at RING_ADDRESS + N % RING_BYTES, so
 // a command may wrap round the end. DOORBELL and COMPLETED count bytes of that stream, modulo 2^32.
-#define GPU_MAX_QUEUES 16
+#define GPU_MAX_QUEUES 32
 #define GPU_QUEUE_STRIDE 0x100
 #define GPU_QUEUE(queue) (0x1000 + GPU_QUEUE_STRIDE * (queue))
 
@@ -104,6 +105,7 @@ enum gpu_opcode {
   GPU_COMMAND_INVALIDATE,
   GPU_COMMAND_TIMESTAMP,
   GPU_COMMAND_SIGNAL,
+  GPU_COMMAND_WAIT,
 };
 
 #define GPU_COMMAND_ALIGNMENT 8
@@ -142,6 +144,18 @@ static inline uint32_t gpu_launch_command_bytes(uint32_t argument_bytes, uint32_
   return (bytes + GPU_COMMAND_ALIGNMENT - 1) / GPU_COMMAND_ALIGNMENT * GPU_COMMAND_ALIGNMENT;
 }
 
+#define GPU_LAUNCH_CARVEOUT 0x1u  // `shared_carveout_bytes` applies
+
+// May follow a launch's padding, within header.bytes. A launch without it has zeros.
+struct gpu_launch_options {
+  uint32_t flags;
+  uint32_t priority;  // a block of a higher one is placed before any of a lower
+  // How much of an SM's store is shared memory while the kernel runs there, the rest being L1; one block's need at
+  // least. Without it, the kernel gets as much as its resident blocks can use.
+  uint32_t shared_carveout_bytes;
+  uint32_t reserved;
+};
+
 static inline uint64_t gpu_stack_slot_bytes(uint32_t block_threads, uint32_t warp_size, uint32_t stack_bytes) {
   return ((uint64_t)block_threads + warp_size - 1) / warp_size * warp_size * stack_bytes;
 }
@@ -163,6 +177,14 @@ struct gpu_fill_command {
   uint64_t bytes;
   uint32_t destination_space;
   uint32_t pattern;
+};
+
+// May follow a copy or a fill, within header.bytes. It then covers `count` rows of its `bytes` each, and each row
+// starts a pitch after the one before. A fill's pattern runs on from row to row.
+struct gpu_rows {
+  uint64_t count;
+  uint64_t source_pitch;
+  uint64_t destination_pitch;
 };
 
 // Drops an address space's translations from every TLB. Completes once the accesses that used them have drained.
@@ -187,4 +209,12 @@ struct gpu_signal_command {
   uint64_t value;
   uint32_t flags;
   uint32_t reserved;
+};
+
+// Completes once 64 bits of the host's memory hold `value` or more. It reads them as it starts, and again whenever
+// any queue has signalled to that address or this queue's doorbell is written, even with the value that it had.
+struct gpu_wait_command {
+  struct gpu_command_header header;
+  uint64_t host_address;
+  uint64_t value;
 };

@@ -19,6 +19,9 @@ void l1_prepare_for(struct sm *sm, const struct launch *launch) {
   struct sm_resources needs = sm_block_needs(&commons->gpu, launch);
   uint64_t shared_bytes =
       sm->resident_shared_bytes + needs.shared_bytes * sm_blocks_that_fit(&commons->capacity, &needs);
+  if (launch->has_carveout) {
+    shared_bytes = greater(launch->shared_carveout_bytes, sm->resident_shared_bytes + needs.shared_bytes);
+  }
   shared_bytes = lesser(shared_bytes, commons->capacity.shared_bytes);
   cache_invalidate_all(&sm->l1.tags);
   cache_reshape(&sm->l1.tags, sets_in(&commons->parameters, commons->parameters.l1_bytes - shared_bytes));

@@ -41,6 +41,7 @@ ShapeRegisters shape_registers(const Configuration &configuration) {
   const auto sm = configuration.get<sm_parameters>(sm_parameter_table);
   const auto dram = configuration.get<dram_parameters>(dram_parameter_table);
   const uint64_t l2_bytes = configuration.get<l2_parameters>(l2_parameter_table).bytes;
+  const auto commands = configuration.get<command_processor_parameters>(command_processor_parameter_table);
   const std::pair<unsigned, uint64_t> values[] = {
       {GPU_IDENTITY, GPU_IDENTITY_VALUE},
       {GPU_VERSION, GPU_VERSION_VALUE},
@@ -58,8 +59,9 @@ ShapeRegisters shape_registers(const Configuration &configuration) {
       {GPU_SM_REGISTERS, sm.registers},
       {GPU_SM_SHARED_BYTES, sm.max_shared_bytes},
       {GPU_BLOCK_MAX_THREADS, std::min(sm.max_block_threads, sm.max_threads)},
-      {GPU_QUEUES, configuration.get<command_processor_parameters>(command_processor_parameter_table).queues},
+      {GPU_QUEUES, commands.queues},
       {GPU_COPY_ENGINES, configuration.get<copy_engine_parameters>(copy_engine_parameter_table).engines},
+      {GPU_COMPUTE_CAPABILITY, commands.capability_major << 16 | commands.capability_minor},
   };
   ShapeRegisters registers{};
   for (const auto &[offset, value] : values) registers.at(offset / sizeof(uint32_t)) = static_cast<uint32_t>(value);

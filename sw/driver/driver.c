@@ -3,7 +3,7 @@
 #include "sw/driver/page_tables.h"
 #include "sw/driver/requests.h"
 
-#define ALL_SIGNAL_INTERRUPTS (GPU_INTERRUPT_SIGNAL(GPU_MAX_QUEUES) - 1)
+#define ALL_SIGNAL_INTERRUPTS (GPU_INTERRUPT_ERROR - 1)
 #define MAX_BLOCK_SIZE_Z 64
 
 static uint32_t read_register(const struct gpuvp_services *services, uint32_t offset) {

@@ -19,7 +19,7 @@ class CommandProcessorModel : public testing::Test {
 
   CommandProcessorModel() {
     command_processor_setup setup{};
-    setup.parameters = {2, 100};
+    setup.parameters = {2, 100, 7, 0};
     setup.gpu = defaults<gpu_parameters>(gpu_parameter_table);
     setup.gpu.clock_hertz = 1000 * MEGAHERTZ;
     setup.interrupt_cycles = 500;
