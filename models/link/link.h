@@ -23,7 +23,11 @@
     "The most data that one packet asks for") \
   X(BYTES, overhead_bytes, "gpu.link.packet_overhead", 32, RANGE(0, KIB), "What a packet costs beside its data") \
   X(FLAG, accept_incomplete, "gpu.link.accept_incomplete", false, TRUE_OR_FALSE, \
-    "Whether a DMA that the host's bus leaves as TLM_INCOMPLETE_RESPONSE counts as done")
+    "Whether a DMA that the host's bus leaves as TLM_INCOMPLETE_RESPONSE counts as done") \
+  X(FLAG, non_blocking, "gpu.link.non_blocking", false, TRUE_OR_FALSE, \
+    "Whether DMAs use nb_transport, and so overlap at a target that waits") \
+  X(FLAG, use_dmi, "gpu.link.use_dmi", false, TRUE_OR_FALSE, \
+    "Whether DMAs go through a DMI pointer where the host's memory offers one")
 
 #define LINK_COUNTERS(X) \
   X(dma_read_bytes, "gpu.link.dma_read_bytes", "bytes", BOTH_MODES, "Read from the host by the GPU") \

@@ -66,7 +66,7 @@ class Board::Parts {
 
   std::vector<Bus::Range> address_map() const {
     return {{BOARD_RAM_BASE, parameters.memory_bytes},
-            {BOARD_GPU_BASE, BOARD_GPU_BYTES},
+            {BOARD_GPU_BASE, BOARD_GPU_BYTES, false},  // so that every access is timed on the link
             {BOARD_CLINT_BASE, BOARD_CLINT_BYTES},
             {BOARD_PLIC_BASE, BOARD_PLIC_BYTES},
             {BOARD_UART_BASE, BOARD_UART_BYTES}};

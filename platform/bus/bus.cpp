@@ -76,7 +76,7 @@ unsigned Bus::transport_debug(int /*initiator*/, tlm::tlm_generic_payload &paylo
 bool Bus::get_direct_memory(int /*initiator*/, tlm::tlm_generic_payload &payload, tlm::tlm_dmi &grant) {
   const uint64_t address = payload.get_address();
   const size_t target = route(address);
-  if (target == ranges_.size()) {
+  if (target == ranges_.size() || !ranges_[target].passes_dmi) {
     grant.set_start_address(address);
     grant.set_end_address(address);
     return false;

@@ -19,6 +19,7 @@ class Bus : public sc_core::sc_module {
  public:
   struct Range {
     uint64_t base, bytes;
+    bool passes_dmi = true;
   };
 
   sc_core::sc_vector<tlm_utils::simple_target_socket_tagged<Bus>> from_initiators;

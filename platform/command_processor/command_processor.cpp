@@ -34,6 +34,7 @@ CommandProcessor::CommandProcessor(const sc_core::sc_module_name &name, const Gp
 
   registers.register_b_transport(this, &CommandProcessor::b_transport);
   registers.register_transport_dbg(this, &CommandProcessor::transport_dbg);
+  registers.register_get_direct_mem_ptr(this, &CommandProcessor::get_direct_mem_ptr);
   SC_METHOD(drive_irq);
   sensitive << line_changed_;
   SC_METHOD(take_reset);
@@ -86,6 +87,7 @@ void CommandProcessor::b_transport(tlm::tlm_generic_payload &payload, sc_core::s
     payload.set_response_status(tlm::TLM_BURST_ERROR_RESPONSE);
   } else if (payload.get_address() >= GPU_APERTURE) {
     payload.set_response_status(access_aperture(payload, byte_enables));
+    payload.set_dmi_allowed(payload.is_response_ok());
   } else if (!std::all_of(payload.get_byte_enable_ptr(), payload.get_byte_enable_ptr() + byte_enables, is_enabled)) {
     payload.set_response_status(tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE);
   } else {
@@ -98,6 +100,17 @@ unsigned CommandProcessor::transport_dbg(tlm::tlm_generic_payload &payload) {
   if (!is_aperture && payload.is_write()) return 0;
   const auto status = is_aperture ? access_aperture(payload, 0) : access_registers(payload, agenda().clock().now());
   return status == tlm::TLM_OK_RESPONSE ? payload.get_data_length() : 0;
+}
+
+// The memory never moves, so a grant is never taken back. A refusal names the whole range that it holds for.
+bool CommandProcessor::get_direct_mem_ptr(tlm::tlm_generic_payload &payload, tlm::tlm_dmi &range) {
+  const uint64_t address = payload.get_address(), end = GPU_APERTURE + model_.setup.memory->size;
+  const bool below = address < GPU_APERTURE, above = address >= end;
+  range.set_start_address(below ? 0 : above ? end : GPU_APERTURE);
+  range.set_end_address(below ? GPU_APERTURE - 1 : above ? UINT64_MAX : end - 1);
+  range.set_dmi_ptr(below || above ? nullptr : model_.setup.memory->bytes);
+  range.allow_read_write();
+  return !below && !above;
 }
 
 tlm::tlm_response_status CommandProcessor::access_aperture(const tlm::tlm_generic_payload &payload,

@@ -41,6 +41,7 @@ class CommandProcessor : public sc_core::sc_module, private Agenda::Client {
   uint64_t run(uint64_t start, uint64_t limit) override;
   void b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &delay);
   unsigned transport_dbg(tlm::tlm_generic_payload &payload);
+  bool get_direct_mem_ptr(tlm::tlm_generic_payload &payload, tlm::tlm_dmi &range);
   tlm::tlm_response_status access_aperture(const tlm::tlm_generic_payload &payload, unsigned byte_enables);
   tlm::tlm_response_status access_registers(const tlm::tlm_generic_payload &payload, uint64_t cycle);
   void follow_model();

@@ -172,7 +172,9 @@ void GpuBase::close_records() {
 }
 
 tlm::tlm_fw_transport_if<> &GpuBase::register_interface() { return parts_->link; }
-tlm::tlm_bw_transport_if<> &GpuBase::dma_interface() { return parts_->link; }
-void GpuBase::send_dma_through(sc_core::sc_port_b<tlm::tlm_fw_transport_if<>> &port) { parts_->link.host = &port; }
+tlm::tlm_bw_transport_if<> &GpuBase::dma_interface() { return parts_->link.host; }
+void GpuBase::send_dma_through(sc_core::sc_port_b<tlm::tlm_fw_transport_if<>> &port) {
+  parts_->link.host.socket = &port;
+}
 
 }  // namespace gpuvp

@@ -2,13 +2,27 @@
 
 namespace gpuvp {
 
-Link::Link(const sc_core::sc_module_name &name, const GpuContext &context) : sc_module(name), Client(context.agenda) {
+namespace {
+
+DmaPort::Options link_dma_options(const Configuration &configuration) {
+  const auto parameters = configuration.get<link_parameters>(link_parameter_table);
+  return {parameters.accept_incomplete, parameters.non_blocking, parameters.use_dmi};
+}
+
+}  // namespace
+
+Link::Link(const sc_core::sc_module_name &name, const GpuContext &context)
+    : sc_module(name),
+      Client(context.agenda),
+      host(link_dma_options(context.configuration),
+           [this](const DmaPort::Access &access, bool failed, const sc_core::sc_time &time) {
+             answer(*static_cast<dma *>(access.tag), failed, time);
+           }) {
   const auto parameters = context.configuration.get<link_parameters>(link_parameter_table);
   const trace_scope scope = context.scope(*this);
   link_init(&model_, &parameters, &scope);
   context.recorder.counters.add(link_counter_table, &model_.counters);
 
-  registers.bind(*this);
   requesters.init(HOST_ACCESS + 1, [this](const char *socket_name, size_t requester) {
     return new MessageTarget(socket_name, [this, requester](message &request) {
       request.source = static_cast<uint16_t>(requester);
@@ -43,10 +57,10 @@ tlm::tlm_sync_enum Link::nb_transport_fw(tlm::tlm_generic_payload &payload, tlm:
   return tlm::TLM_COMPLETED;
 }
 
-bool Link::get_direct_mem_ptr(tlm::tlm_generic_payload & /*payload*/, tlm::tlm_dmi &range) {
-  range.init();
-  range.allow_read_write();  // with `false`, this denies both over the whole range
-  return false;
+bool Link::get_direct_mem_ptr(tlm::tlm_generic_payload &payload, tlm::tlm_dmi &range) {
+  range.set_read_latency(picoseconds_.time_of(link_host_delays(&model_, sizeof(uint32_t), false).release));
+  range.set_write_latency(picoseconds_.time_of(link_host_delays(&model_, sizeof(uint32_t), true).release));
+  return registers->get_direct_mem_ptr(payload, range);
 }
 
 uint64_t Link::run(uint64_t start, uint64_t limit) {
@@ -62,33 +76,26 @@ uint64_t Link::run(uint64_t start, uint64_t limit) {
 // A thread, because a target may wait inside b_transport.
 void Link::serve_dma() {
   for (;; wait()) {
-    transporting_ = true;
-    while (due_.head) transport(*reinterpret_cast<dma *>(message_queue_pop(&due_)));
-    transporting_ = false;
+    while (due_.head) send(*reinterpret_cast<dma *>(message_queue_pop(&due_)));
   }
 }
 
-void Link::transport(dma &request) {
-  const uint64_t hertz = agenda().clock().hertz();
-  const uint64_t sent = later(cycles_to_picoseconds(request.message.cycle, hertz), picoseconds_.now());
-  const uint64_t arrival = link_start_dma(&model_, sent, request.bytes, request.is_write);
+// While the bus has it, a request's cycle is the picosecond at which it got there.
+void Link::send(dma &request) {
+  const uint64_t sent =
+      later(cycles_to_picoseconds(request.message.cycle, agenda().clock().hertz()), picoseconds_.now());
+  request.message.cycle = link_start_dma(&model_, sent, request.bytes, request.is_write);
+  host.send({request.message.address, request.data, request.bytes, request.is_write, &request},
+            picoseconds_.delay_until(request.message.cycle));
+}
 
-  payload_.set_command(request.is_write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
-  payload_.set_address(request.message.address);
-  payload_.set_data_ptr(request.data);
-  payload_.set_data_length(request.bytes);
-  payload_.set_streaming_width(request.bytes);
-  payload_.set_dmi_allowed(false);
-  payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
-  sc_core::sc_time delay = picoseconds_.delay_until(arrival);
-  (*host)->b_transport(payload_, delay);
-
-  const bool incomplete = payload_.get_response_status() == tlm::TLM_INCOMPLETE_RESPONSE;
-  request.message.failed = !payload_.is_response_ok() && !(incomplete && model_.parameters.accept_incomplete);
-  uint64_t done = later(arrival, picoseconds_.cycle_at(sc_core::sc_time_stamp() + delay));
+void Link::answer(dma &request, bool failed, const sc_core::sc_time &time) {
+  request.message.failed = failed;
+  uint64_t done = later(request.message.cycle, picoseconds_.cycle_at(time));
   if (!request.is_write) done = link_return_data(&model_, done, request.bytes);
   const message_port requester = requesters[request.message.source].port();
-  message_reply(&requester, &request.message, later(picoseconds_to_cycles(done, hertz), agenda().horizon()));
+  message_reply(&requester, &request.message,
+                later(picoseconds_to_cycles(done, agenda().clock().hertz()), agenda().horizon()));
 }
 
 }  // namespace gpuvp

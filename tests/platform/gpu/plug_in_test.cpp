@@ -57,7 +57,7 @@ TEST(PlugIn, TheApertureHonoursByteEnablesAndTheRegistersRefuseThem) {
   EXPECT_EQ(host.get(GPU_APERTURE), 0x44002200u);
 }
 
-TEST(PlugIn, NonBlockingAndDebugTransportWorkAndDmiIsRefused) {
+TEST(PlugIn, NonBlockingAndDebugTransportWorkAndTheRegistersRefuseDmi) {
   MockHost<> host("host");
   host.boot();
   uint32_t value = 0;
