@@ -4,6 +4,7 @@
 #include "models/common/parameter.h"
 #include "models/common/sparse_memory.h"
 #include "models/registers/boot.h"
+#include "models/registers/driver_options.h"
 
 // clang-format off
 #define BOARD_PARAMETERS(X) \
@@ -25,6 +26,7 @@ struct board_program {
 // In whole pages.
 uint64_t boot_block_bytes(const struct board_program *programs, uint32_t program_count);
 
-// Writes the block into the last boot_block_bytes() of RAM. `facts` gives `cores` and `driver_pages`.
-void boot_block_write(const struct sparse_memory *ram, struct boot_block facts, const struct board_program *programs,
-                      uint32_t program_count);
+// Writes the block into the last boot_block_bytes() of RAM. `facts` gives `cores`. Returns the driver's counters.
+struct driver_counters *boot_block_write(const struct sparse_memory *ram, struct boot_block facts,
+                                         const struct driver_options *options, const struct board_program *programs,
+                                         uint32_t program_count);

@@ -1,8 +1,19 @@
 #include "models/driver/parameters.h"
 
-DEFINE_PARAMETER_TABLE(driver, DRIVER_PARAMETERS, NULL);
+DEFINE_PARAMETER_TABLE(driver, DRIVER_OPTIONS, NULL);
+_Static_assert(sizeof(struct driver_parameters) == sizeof(struct driver_options), "the one is copied into the other");
 
 const char *driver_pages_name(uint32_t index) {
   static const char *const names[DRIVER_PAGES_COUNT] = {[DRIVER_PAGES_BASE] = "base", [DRIVER_PAGES_LARGE] = "large"};
   return index < DRIVER_PAGES_COUNT ? names[index] : NULL;
+}
+
+const char *driver_prefetcher_name(uint32_t index) {
+  static const char *const names[] = {[DRIVER_PREFETCHER_TREE] = "tree", [DRIVER_PREFETCHER_NONE] = "none"};
+  return index < DRIVER_PREFETCHER_COUNT ? names[index] : NULL;
+}
+
+const char *driver_victims_name(uint32_t index) {
+  static const char *const names[] = {[DRIVER_VICTIMS_MIGRATION] = "migration", [DRIVER_VICTIMS_ACCESS] = "access"};
+  return index < DRIVER_VICTIMS_COUNT ? names[index] : NULL;
 }

@@ -5,8 +5,7 @@
 #include "models/registers/driver_options.h"
 
 const char *driver_pages_name(uint32_t index);
+const char *driver_prefetcher_name(uint32_t index);
+const char *driver_victims_name(uint32_t index);
 
-#define DRIVER_PARAMETERS(X)                                                       \
-  X(CHOICE, pages, "driver.pages", DRIVER_PAGES_LARGE, CHOICES(driver_pages_name), \
-    "The pages that back GPU memory: base (4 KiB) or large (2 MiB)")
-DECLARE_PARAMETERS(driver, DRIVER_PARAMETERS);
+DECLARE_PARAMETERS(driver, DRIVER_OPTIONS);

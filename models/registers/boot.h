@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #define BOOT_MAGIC 0x544f4f42  // "BOOT"
-#define BOOT_VERSION 1
+#define BOOT_VERSION 2
 #define BOOT_MAX_CORES 64
 #define BOOT_MAX_PROGRAMS 64
 #define BOOT_MAX_ARGUMENT_BYTES 0x200000  // of one program
@@ -30,4 +30,8 @@ struct boot_block {
   uint32_t driver_pages;  // an `enum driver_pages` of driver_options.h
   uint32_t program_count;
   uint32_t program_offset;  // from the start of the block to an array of `struct boot_program`
+  // Version 2. The structs may be longer or shorter than an image knows them.
+  uint32_t driver_options_offset, driver_options_bytes;  // a `struct driver_options`
+  // A `struct driver_counters` for each program, and one more for the driver as a whole; the size is that of one.
+  uint32_t driver_counters_offset, driver_counters_bytes;
 };

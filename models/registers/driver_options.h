@@ -1,11 +1,50 @@
 // The driver's settings, as the platform hands them to the firmware and the firmware to the driver.
+//
+// Each row of the list is a `driver.*` key (see models/common/parameter.h) and a field of struct driver_options. Images
+// that were built earlier read the start of the struct, so from one release to the next the list grows only at its end.
+// A system that hosts the driver itself may leave any field 0, so 0 must always work.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // The values of `driver.pages`. sw/driver/page_policy.c has a row for each.
 enum driver_pages { DRIVER_PAGES_BASE, DRIVER_PAGES_LARGE, DRIVER_PAGES_COUNT };
 
+enum driver_prefetcher { DRIVER_PREFETCHER_TREE, DRIVER_PREFETCHER_NONE, DRIVER_PREFETCHER_COUNT };
+enum driver_victims { DRIVER_VICTIMS_MIGRATION, DRIVER_VICTIMS_ACCESS, DRIVER_VICTIMS_COUNT };
+
+#define DRIVER_MAX_BATCH_FAULTS 1024
+
+// clang-format off
+#define DRIVER_PAGE_OPTIONS(X) \
+  X(CHOICE, pages, "driver.pages", DRIVER_PAGES_LARGE, CHOICES(driver_pages_name), \
+    "The pages that back GPU memory: base (4 KiB) or large (2 MiB)")
+
+#define DRIVER_PAGING_OPTIONS(X) \
+  X(FLAG, pages_device_memory, "driver.paging.device_memory", false, TRUE_OR_FALSE, \
+    "Whether memory from cudaMalloc is paged on demand too") \
+  X(CHOICE, prefetcher, "driver.paging.prefetcher", DRIVER_PREFETCHER_TREE, CHOICES(driver_prefetcher_name), \
+    "What a fault brings: tree (64 KiB to 2 MiB) or none (one page of driver.pages)") \
+  X(CHOICE, victims, "driver.paging.victims", DRIVER_VICTIMS_MIGRATION, CHOICES(driver_victims_name), \
+    "Which block is evicted: the longest unmigrated (migration) or, by the access counters, unused (access)") \
+  X(COUNT, batch_faults, "driver.paging.batch_faults", 256, RANGE(1, DRIVER_MAX_BATCH_FAULTS), \
+    "The most faults that one batch serves") \
+  X(PICOSECONDS, batch_overhead_picoseconds, "driver.paging.batch_overhead", 36 * MICROSECONDS, \
+    RANGE(0, 10000 * MICROSECONDS), "Added to each batch, for the work of a full operating system's driver") \
+  X(PICOSECONDS, least_stay_picoseconds, "driver.paging.least_stay", 20 * MICROSECONDS, \
+    RANGE(10 * MICROSECONDS, 10000 * MICROSECONDS), "How long pages stay before a fault from the other side takes them")
+
+#define DRIVER_OPTIONS(X) DRIVER_PAGE_OPTIONS(X) DRIVER_PAGING_OPTIONS(X)
+// clang-format on
+
+#define DRIVER_OPTION_FLAG bool
+#define DRIVER_OPTION_CHOICE uint32_t
+#define DRIVER_OPTION_COUNT uint32_t
+#define DRIVER_OPTION_BYTES uint64_t
+#define DRIVER_OPTION_PICOSECONDS uint64_t
+#define DRIVER_OPTION_FIELD(unit, field, ...) DRIVER_OPTION_##unit field;
+
 struct driver_options {
-  uint32_t pages;  // enum driver_pages
+  DRIVER_OPTIONS(DRIVER_OPTION_FIELD)
 };

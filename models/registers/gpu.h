@@ -7,6 +7,8 @@
 
 #include <stdint.h>
 
+#include "models/registers/gpu_faults.h"
+
 #define GPU_IDENTITY_VALUE 0x50565047  // "GPVP"
 #define GPU_VERSION_VALUE 0x00010001   // major << 16 | minor; a minor version only adds
 

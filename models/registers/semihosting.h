@@ -44,6 +44,8 @@ enum semihosting_operation {
   SEMIHOSTING_ACCESS = 0x10d,           // directory, path, the mode of access()
   SEMIHOSTING_DIRECTORY_PATH = 0x10e,   // directory, buffer, bytes -> length of its absolute path, with the NUL
   SEMIHOSTING_SET_PERMISSIONS = 0x10f,  // handle, permissions
+
+  SEMIHOSTING_TRACE = 0x180,  // an enum driver_signal of driver_counters.h, its new value
 };
 
 // Reasons to exit.

@@ -12,6 +12,7 @@ extern "C" {
 #include "models/board/board.h"
 #include "models/host_caches/host_caches.h"
 #include "models/registers/board.h"
+#include "models/registers/semihosting.h"
 }
 
 namespace gpuvp {
@@ -42,6 +43,10 @@ class Board::Parts {
       connect_core(id);
       prepare_core(id);
     }
+    for (size_t program = 0; program <= software.programs.size(); program++) {
+      recorder.counters.add(driver_counter_table, &boot.counters(program));
+    }
+    driver_signals_declare(&signals, recorder.scope("driver", clock.hertz()));
   }
 
   Board &board;
@@ -57,6 +62,7 @@ class Board::Parts {
   Bus bus;
   std::vector<std::unique_ptr<sc_core::sc_signal<bool>>> wires;
   std::optional<int> exit_status;
+  driver_signals signals{};
 
  private:
   static sc_core::sc_time ram_latency(const Configuration &configuration) {
@@ -99,6 +105,9 @@ class Board::Parts {
   }
 
   semihosting_result serve(uint64_t operation, uint64_t argument) {
+    if (operation == SEMIHOSTING_TRACE) {
+      return {SEMIHOSTING_RETURNED, Boot::trace(signals, clock.now(), ram.memory(), argument)};
+    }
     const semihosting_result result = semihosting_call(boot.services(), operation, argument);
     if (result.outcome == SEMIHOSTING_INTERRUPTED && board.on_signal) board.on_signal();
     if (result.outcome == SEMIHOSTING_EXITED) {
@@ -125,6 +134,12 @@ int Board::stdout_error() const {
 bool Board::start_failed() const { return semihosting_start_failed(parts_->boot.services()); }
 
 GpuBase &Board::gpu() { return parts_->gpu; }
+
+CounterValues Board::driver_counters_of(size_t program) const {
+  CounterSet counters;
+  counters.add(driver_counter_table, &parts_->boot.counters(program));
+  return counters.totals(MODE_AT);
+}
 
 bool Board::host_is_idle() const {
   for (const auto &core : parts_->host.cores()) {

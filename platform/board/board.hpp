@@ -50,6 +50,9 @@ class Board {
 
   GpuBase &gpu();
 
+  // One program's share of the `driver.*` counters.
+  CounterValues driver_counters_of(size_t program) const;
+
   // Whether only the GPU could make the host run again: every core is asleep or halted, and no timer is armed.
   bool host_is_idle() const;
 

@@ -100,8 +100,8 @@ void Boot::write_block(const Configuration &configuration, const sparse_memory &
   if (bytes >= ram.size) throw Error("the programs' arguments do not fit in host.memory.size");
   boot_block facts{};
   facts.cores = configuration.get<board_parameters>(board_parameter_table).cores;
-  facts.driver_pages = configuration.get<driver_parameters>(driver_parameter_table).pages;
-  boot_block_write(&ram, facts, programs.data(), count);
+  const auto options = configuration.get<driver_options>(driver_parameter_table);
+  driver_counters_ = boot_block_write(&ram, facts, &options, programs.data(), count);
   block_address_ = BOARD_RAM_BASE + ram.size - bytes;
 }
 
@@ -112,6 +112,13 @@ void Boot::load_firmware(const sparse_memory &ram) {
   const elf_result result = elf_load(firmware.file(), {ram.bytes, BOARD_RAM_BASE, block_address_ - BOARD_RAM_BASE});
   if (result.error[0]) throw Error("the firmware " + path + " " + result.error);
   entry_ = result.entry;
+}
+
+int64_t Boot::trace(const driver_signals &signals, uint64_t cycle, const sparse_memory &ram, uint64_t argument) {
+  uint64_t words[2];
+  if (!sparse_memory_holds(&ram, argument - BOARD_RAM_BASE, sizeof words)) return -EFAULT;
+  std::memcpy(words, ram.bytes + (argument - BOARD_RAM_BASE), sizeof words);
+  return driver_signals_change(&signals, words[0], cycle, words[1]) ? 0 : -EINVAL;
 }
 
 std::string Boot::name_code(uint64_t pc) const {

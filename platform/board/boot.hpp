@@ -8,6 +8,7 @@
 #include "platform/board/board.hpp"
 
 extern "C" {
+#include "models/driver/counters.h"
 #include "models/semihosting/semihosting.h"
 }
 
@@ -21,6 +22,10 @@ class Boot {
   uint64_t entry() const { return entry_; }
   uint64_t block_address() const { return block_address_; }
   semihosting *services() const { return semihosting_.get(); }
+  // Of a program, or with the number of programs, of the driver as a whole.
+  const driver_counters &counters(size_t program) const { return driver_counters_[program]; }
+  // Serves SEMIHOSTING_TRACE.
+  static int64_t trace(const driver_signals &signals, uint64_t cycle, const sparse_memory &ram, uint64_t argument);
 
   // Such as "idle+0x8", from the firmware's symbols or, if there is only one program, from that one's; or "".
   std::string name_code(uint64_t pc) const;
@@ -32,6 +37,7 @@ class Boot {
   Software software_;
   std::unique_ptr<semihosting, void (*)(semihosting *)> semihosting_;
   uint64_t entry_ = 0, block_address_ = 0;
+  const driver_counters *driver_counters_ = nullptr;  // in RAM
 };
 
 }  // namespace gpuvp

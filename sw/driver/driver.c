@@ -36,12 +36,21 @@ static void read_device(const struct gpuvp_services *services, struct gpuvp_devi
   device->max_grid_size[1] = device->max_grid_size[2] = GPU_MAX_GRID_YZ;
 }
 
-static struct gpuvp_driver *create_driver(const struct gpuvp_services *services, const struct page_policy *pages) {
+static struct driver_counters *find_counters(struct gpuvp_driver *driver, void *process) {
+  const struct gpuvp_services *services = &driver->services;
+  struct driver_counters *counters = services->counters ? services->counters(services->system, process) : NULL;
+  return counters ? counters : &driver->unread_counters;
+}
+
+static struct gpuvp_driver *create_driver(const struct gpuvp_services *services, const struct driver_options *options) {
+  const struct page_policy *pages = driver_page_policy(options->pages);
   if (!pages || read_register(services, GPU_IDENTITY) != GPU_IDENTITY_VALUE) return NULL;
   if (read_register(services, GPU_VERSION) >> 16 != GPU_VERSION_VALUE >> 16) return NULL;
   struct gpuvp_driver *driver = services->allocate(services->system, sizeof *driver);
   if (!driver) return NULL;
   driver->services = *services;
+  driver->options = *options;
+  driver->counters = find_counters(driver, NULL);
   driver->pages = pages;
   read_device(services, &driver->device);
   driver->queue_count = (uint32_t)smaller(read_register(services, GPU_QUEUES), GPU_MAX_QUEUES);
@@ -55,7 +64,7 @@ static struct gpuvp_driver *create_driver(const struct gpuvp_services *services,
 
 struct gpuvp_driver *gpuvp_driver_start(const struct gpuvp_services *services, const struct driver_options *options) {
   services->lock(services->system);
-  struct gpuvp_driver *driver = create_driver(services, driver_page_policy(options->pages));
+  struct gpuvp_driver *driver = create_driver(services, options);
   services->unlock(services->system);
   return driver;
 }
@@ -112,6 +121,7 @@ static struct gpuvp_context *create_context(struct gpuvp_driver *driver, void *p
   driver->queues[index] = &context->queue;
   context->driver = driver;
   context->process = process;
+  context->counters = find_counters(driver, process);
   context->address_space = (uint16_t)(index + 1);
   context->free_addresses.services = context->allocations.services = context->registered.services = services;
 

@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "models/registers/driver_counters.h"
 #include "models/registers/driver_options.h"
 
 #define GPUVP_HOST_PAGE_BYTES UINT64_C(4096)
@@ -50,6 +51,30 @@ struct gpuvp_services {
   void (*wait)(void *system, uint64_t deadline_ns);
   void (*wake_all)(void *system);
   uint64_t (*time_ns)(void *system);
+
+  // The services from here on may be NULL.
+
+  // Where to count a process's work, or with NULL the driver's own. They outlast the process. NULL if nobody asks.
+  struct driver_counters *(*counters)(void *system, void *process);
+  // A signal of the waveform has changed.
+  void (*trace)(void *system, enum driver_signal signal, uint64_t value);
+  // One line for the user, on why a process's access to an address failed.
+  void (*report)(void *system, void *process, uint64_t address, const char *why);
+
+  // Managed memory needs the next five, a release_dma that takes any pages on their own, and gpuvp_driver_host_fault.
+
+  // Calls the function soon, on a thread that may sleep and that does not hold the lock. False if there is no thread to
+  // be had; a system should keep one once it has had it. Never sleeps.
+  bool (*run_in_background)(void *system, void (*function)(void *argument), void *argument);
+  // Lets the process reach whole pages of DMA memory at an address, in place of any that it had there. False if memory
+  // is short. Neither sleeps.
+  bool (*map_in_process)(void *system, void *process, uint64_t address, void *memory, uint64_t bytes, bool writable);
+  // Once this returns, no thread of the process reaches them. Holes are allowed.
+  void (*unmap_from_process)(void *system, void *process, uint64_t address, uint64_t bytes);
+  // As allocate_dma, but the pages may hold anything.
+  void *(*allocate_uncleared_dma)(void *system, size_t bytes, uint64_t *bus_address);
+  // How much DMA memory there is to be had.
+  uint64_t (*free_memory_bytes)(void *system);
 };
 
 struct gpuvp_driver;

@@ -39,7 +39,9 @@ enum gpuvp_status {
   GPUVP_FAULT_ILLEGAL_PC = 67,
   GPUVP_FAULT_STACK_OVERFLOW = 68,
   GPUVP_FAULT_TRAP = 69,
-  GPUVP_FAULT_DEVICE = 70,  // the GPU refused a command, or the bus a DMA
+  GPUVP_FAULT_DEVICE = 70,         // the GPU refused a command, or the bus a DMA
+  GPUVP_FAULT_OUT_OF_MEMORY = 72,  // neither memory had room for a managed page
+  GPUVP_FAULT_STORAGE = 73,        // a managed page's bytes could not be read or written
 };
 
 // Works after a fault too. Every field is a result.

@@ -9,6 +9,9 @@ struct page_table;
 
 struct gpuvp_driver {
   struct gpuvp_services services;
+  struct driver_options options;
+  struct driver_counters *counters;  // of what is no one program's doing
+  struct driver_counters unread_counters;
   const struct page_policy *pages;
   struct gpuvp_device_request device;
   struct frame_pool frames;
@@ -20,6 +23,7 @@ struct gpuvp_driver {
 struct gpuvp_context {
   struct gpuvp_driver *driver;
   void *process;
+  struct driver_counters *counters;
   // A request may sleep halfway through, so the process's threads take turns.
   bool busy;
   uint32_t threads_waiting;
@@ -37,4 +41,8 @@ struct gpuvp_context {
 // The queue that a request names, or NULL.
 static inline struct command_queue *driver_context_queue(struct gpuvp_context *context, uint32_t number) {
   return number == 0 ? &context->queue : NULL;
+}
+
+static inline void driver_trace(const struct gpuvp_driver *driver, enum driver_signal signal, uint64_t value) {
+  if (driver->services.trace) driver->services.trace(driver->services.system, signal, value);
 }

@@ -17,7 +17,7 @@ static void set_up(const struct boot_block *block) {
   for (uint32_t id = 0; id < core_count; id++) cores[id].id = id;
   frames_init((uintptr_t)image_end + (uintptr_t)core_count * CORE_STACK_BYTES, (uintptr_t)block);
   scheduler_init();
-  gpu_configure(&(struct driver_options){.pages = block->driver_pages});
+  gpu_configure(block);
   processes_start(block);
 }
 

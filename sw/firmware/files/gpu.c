@@ -8,11 +8,12 @@
 #include "sw/firmware/files/devices.h"
 #include "sw/firmware/machine/interrupts.h"
 #include "sw/firmware/machine/riscv.h"
+#include "sw/firmware/machine/simulator.h"
 #include "sw/firmware/memory/heap.h"
 #include "sw/firmware/memory/paging.h"
 #include "sw/firmware/process/process.h"
 
-static struct driver_options driver_options;
+static const struct boot_block *boot_block;
 static struct gpuvp_driver *driver;
 static struct thread_queue waiters;
 
@@ -100,6 +101,19 @@ static uint64_t read_time(void *system) {
   return time_ns();
 }
 
+static struct driver_counters *counters_of(void *system, void *process) {
+  (void)system;
+  if (boot_block->driver_counters_bytes < sizeof(struct driver_counters)) return NULL;
+  uint64_t program = process ? ((const struct address_space *)process)->program : boot_block->program_count;
+  return (void *)((uintptr_t)boot_block + boot_block->driver_counters_offset +
+                  program * boot_block->driver_counters_bytes);
+}
+
+static void trace(void *system, enum driver_signal signal, uint64_t value) {
+  (void)system;
+  SEMIHOST(TRACE, signal, value);
+}
+
 static const struct gpuvp_services services = {
     .system = (void *)BOARD_GPU_BASE,
     .read_register = read_register,
@@ -117,6 +131,8 @@ static const struct gpuvp_services services = {
     .wait = wait,
     .wake_all = wake_all,
     .time_ns = read_time,
+    .counters = counters_of,
+    .trace = trace,
 };
 
 static void serve_interrupt(void) { gpuvp_driver_interrupt(driver); }
@@ -132,12 +148,19 @@ static long close(struct file *file) {
   return 0;
 }
 
-void gpu_configure(const struct driver_options *options) { driver_options = *options; }
+void gpu_configure(const struct boot_block *block) { boot_block = block; }
+
+static struct gpuvp_driver *start_driver(void) {
+  struct driver_options options = {0};
+  memcpy(&options, (const char *)boot_block + boot_block->driver_options_offset,
+         min(sizeof options, boot_block->driver_options_bytes));
+  return gpuvp_driver_start(&services, &options);
+}
 
 long gpu_open(struct file *file) {
   static const struct file_type type = {.status = device_status, .control = control, .close = close};
   if (!driver) {
-    driver = gpuvp_driver_start(&services, &driver_options);
+    driver = start_driver();
     if (!driver) return -ENODEV;
     interrupt_connect(BOARD_GPU_INTERRUPT, serve_interrupt);
   }

@@ -31,6 +31,7 @@ struct address_space {
   uint64_t heap_start, heap_end;
   uint64_t resident_bytes, peak_resident_bytes;
   uint64_t faults;
+  uint32_t program;  // its place among the boot block's programs
 };
 
 int space_init(struct address_space *space);

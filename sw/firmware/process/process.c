@@ -36,6 +36,7 @@ static const char *start(const struct boot_block *block, const struct boot_progr
   struct arguments arguments = {(const char *)block + program->argument_offset, program->argument_bytes,
                                 program->argument_count};
   process->id = thread->id;
+  process->space.program = living_count;
   process->name = arguments.text;
   process->permission_mask = USUAL_PERMISSION_MASK;
 
