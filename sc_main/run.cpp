@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
 #include <optional>
 
 #include "platform/board/board.hpp"
@@ -16,7 +15,8 @@
 #include "sc_main/simulation.hpp"
 #include "sc_main/stats_file.hpp"
 #include "sc_main/summary.hpp"
-#include "sc_main/waveform_file.hpp"
+#include "sc_main/temporary_folder.hpp"
+#include "sc_main/traces.hpp"
 
 extern "C" {
 #include "models/simulation/counters.h"
@@ -29,38 +29,17 @@ namespace {
 constexpr uint64_t MOST_GUEST_ERRORS = 20;
 constexpr int STATUS_SIGNAL_BASE = 128;
 
-// Compiles the programs that are source files, into a folder that goes away with it.
-class CompiledSoftware {
- public:
-  CompiledSoftware() = default;
-  CompiledSoftware(const CompiledSoftware &) = delete;
-  CompiledSoftware &operator=(const CompiledSoftware &) = delete;
-  ~CompiledSoftware() {
-    std::error_code ignored;
-    if (!folder_.empty()) std::filesystem::remove_all(folder_, ignored);
+// Compiles the programs that are source files.
+Software compile(Software software, TemporaryFolder &folder) {
+  for (size_t index = 0; index < software.programs.size(); index++) {
+    std::string &path = software.programs[index].path;
+    if (!compiler_is_source(path.c_str())) continue;
+    const std::string elf = folder.file(std::to_string(index));
+    if (compiler_build_program(path.c_str(), elf.c_str()) != 0) throw Error(path + " did not compile");
+    path = elf;
   }
-
-  Software compile(Software software) {
-    for (size_t index = 0; index < software.programs.size(); index++) {
-      std::string &path = software.programs[index].path;
-      if (!compiler_is_source(path.c_str())) continue;
-      const std::string elf = folder() + '/' + std::to_string(index);
-      if (compiler_build_program(path.c_str(), elf.c_str()) != 0) throw Error(path + " did not compile");
-      path = elf;
-    }
-    return software;
-  }
-
- private:
-  const std::string &folder() {
-    if (!folder_.empty()) return folder_;
-    std::string name = std::filesystem::temp_directory_path() / "gpuvp-XXXXXX";
-    if (!mkdtemp(name.data())) throw Error("cannot make the folder " + name + ": " + std::strerror(errno));
-    return folder_ = name;
-  }
-
-  std::string folder_;
-};
+  return software;
+}
 
 struct Verdict {
   const char *name;  // in the stats file
@@ -70,21 +49,16 @@ struct Verdict {
 
 class Run {
  public:
-  explicit Run(const RunRequest &request) : request_(request), summary_(request.machine) {
+  explicit Run(const RunRequest &request)
+      : request_(request), summary_(request.machine), traces_(request.traces, recorder_) {
+    files_ = traces_.files();
     if (request.stats_path) files_.push_back(&stats_.emplace(*request.stats_path).file());
-    if (request.waveform) files_.push_back(&waveform_.emplace(*request.waveform).file());
-
-    recorder_.counters.add(simulation_counter_table, &counters_);
-    recorder_.trace = waveform_ ? waveform_->sink() : nullptr;
-    recorder_.on_guest_error = [this](const std::string &line) { report_guest_error(line); };
-    recorder_.on_kernel = [this](const KernelRecord &kernel) {
-      summary_.add(kernel);
-      if (stats_) stats_->add(kernel);
-    };
-    if (stats_) recorder_.on_copy = [this](const CopyRecord &copy) { stats_->add(copy); };
-    CompiledSoftware compiled;
-    board_.emplace(request.machine, recorder_, compiled.compile(request.software));
-    if (waveform_) waveform_->check_filters();
+    connect_recorder();
+    Configuration machine = request.machine;
+    if (fast_forward_) machine.mode = MODE_LT;
+    TemporaryFolder folder;
+    board_.emplace(machine, recorder_, compile(request.software, folder));
+    traces_.check_filters();
     if (stats_) stats_->begin(request.machine, request.software.programs);
   }
 
@@ -94,11 +68,12 @@ class Run {
     if (board_->start_failed()) return std::nullopt;
     if (verdict.cause) report_where_all_stand(verdict.cause);
     board_->gpu().close_records();
+    if (fast_forward_) end_fast_forward();
     const CounterValues totals = current_totals();
     std::fputs(summary_.text(totals).c_str(), stderr);
 
     if (stats_) stats_->end(verdict.name, verdict.status, totals);
-    if (waveform_) waveform_->end();
+    traces_.end();
     flush_files();
     for (OutputFile *file : files_) file->commit();
     // A reader that has gone is the guest's own concern, as it would be for a native program.
@@ -109,6 +84,49 @@ class Run {
   }
 
  private:
+  void connect_recorder() {
+    recorder_.counters.add(simulation_counter_table, &counters_);
+    recorder_.on_guest_error = [this](const std::string &line) { report_guest_error(line); };
+    recorder_.on_launch = [this](const LaunchRecord &launch) {
+      traces_.note(launch);
+      if (fast_forward_ && fast_forward_->meets(launch)) start_timing();
+    };
+    recorder_.on_kernel = [this](const KernelRecord &kernel) {
+      traces_.note(kernel);
+      if (is_fast_forwarding() || (fast_forward_ && kernel.number < fast_forward_->number())) return;
+      summary_.add(kernel);
+      if (stats_) stats_->add(kernel);
+    };
+    recorder_.on_copy = [this](const CopyRecord &copy) {
+      if (stats_ && !is_fast_forwarding()) stats_->add(copy);
+    };
+  }
+
+  bool is_fast_forwarding() const { return fast_forward_ && !fast_forward_->number(); }
+
+  void start_timing() {
+    board_->start_timing();
+    restart_counters();
+  }
+
+  // So that every counter but the time covers the same part of the run.
+  void restart_counters() {
+    counters_.time_ns = 0;
+    counters_at_restart_ = recorder_.counters.snapshot();
+    counters_.fast_forward_ns = simulated_picoseconds() / NANOSECONDS;
+  }
+
+  void end_fast_forward() {
+    if (is_fast_forwarding()) {
+      std::fprintf(stderr, "gpuvp: %s, so nothing was timed\n", fast_forward_->describe_absence().c_str());
+      restart_counters();
+    } else {
+      std::fprintf(stderr, "gpuvp: fast-forwarded through %s, to %s; the figures start there\n",
+                   count_of(fast_forward_->number() - 1, "launch", "launches").c_str(),
+                   format_duration(static_cast<double>(counters_.fast_forward_ns)).c_str());
+    }
+  }
+
   Ending simulate_with_progress() {
     Progress progress;
     return simulate(*board_, request_.max_picoseconds, [&] {
@@ -142,21 +160,24 @@ class Run {
 
   CounterValues current_totals() {
     counters_.time_ns = simulated_picoseconds() / NANOSECONDS;
-    return recorder_.counters.totals(request_.machine.mode);
+    return recorder_.counters.totals(request_.machine.mode, counters_at_restart_);
   }
 
   void flush_files() {
+    traces_.flush();
     for (OutputFile *file : files_) file->flush();
   }
 
   const RunRequest &request_;
   Summary summary_;
   std::optional<StatsFile> stats_;
-  std::optional<WaveformFile> waveform_;
+  Recorder recorder_;
+  Traces traces_;
+  std::optional<KernelChoice> fast_forward_ = request_.fast_forward;
+  CounterSet::Snapshot counters_at_restart_;
   std::vector<OutputFile *> files_;
   simulation_counters counters_{};
   uint64_t guest_errors_ = 0;
-  Recorder recorder_;
   std::optional<Board> board_;
 };
 

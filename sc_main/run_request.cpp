@@ -1,5 +1,7 @@
 #include "sc_main/run_request.hpp"
 
+#include <charconv>
+
 #include "platform/common/error.hpp"
 #include "platform/config/quantity.hpp"
 #include "sc_main/shell_words.hpp"
@@ -47,17 +49,39 @@ Software software_options(const CommandLine &line) {
   return software;
 }
 
-std::optional<WaveformRequest> waveform_options(const CommandLine &line) {
-  if (!line.has("vcd")) {
-    for (const std::string option : {"trace", "trace-from", "trace-to"}) {
-      if (line.has(option)) throw Error("--" + option + " needs --vcd FILE");
+TraceRequest trace_request(const CommandLine &line) {
+  if (line.has("gtkw") && !line.has("vcd")) throw Error("--gtkw needs --vcd FILE");
+  for (const std::string option : {"trace", "trace-from", "trace-to", "trace-kernel"}) {
+    if (line.has(option) && !line.has("vcd") && !line.has("log")) {
+      throw Error("--" + option + " needs --vcd FILE or --log FILE");
     }
-    return std::nullopt;
   }
-  WaveformRequest request{*line.value("vcd"), line.values("trace"), time_option(line, "trace-from", 0),
-                          time_option(line, "trace-to", NEVER)};
-  if (request.to_picoseconds <= request.from_picoseconds) throw Error("--trace-to must be later than --trace-from");
+  if (line.has("trace-kernel") && (line.has("trace-from") || line.has("trace-to"))) {
+    throw Error("--trace-kernel chooses the window, so it cannot go with --trace-from or --trace-to");
+  }
+  const trace_window window = {time_option(line, "trace-from", 0), time_option(line, "trace-to", NEVER)};
+  if (window.to_picoseconds <= window.from_picoseconds) throw Error("--trace-to must be later than --trace-from");
+  TraceRequest request{line.value("vcd"), line.value("gtkw"), line.value("log"), line.values("trace"), window, {}};
+  for (const std::string &text : line.values("trace-kernel")) request.kernels.emplace_back("trace-kernel", text);
   return request;
+}
+
+std::optional<KernelChoice> fast_forward_option(const CommandLine &line, simulation_mode mode) {
+  const std::optional<std::string> text = line.value("fast-forward");
+  if (!text) return std::nullopt;
+  if (mode == MODE_LT) throw Error("--fast-forward goes on in at, so it cannot go with --mode lt");
+  return KernelChoice("fast-forward", *text);
+}
+
+std::optional<uint16_t> port_option(const CommandLine &line, const std::string &option) {
+  const std::optional<std::string> text = line.value(option);
+  if (!text) return std::nullopt;
+  uint16_t port = 0;
+  const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), port);
+  if (error != std::errc() || end != text->data() + text->size()) {
+    throw Error("--" + option + " cannot be '" + *text + "'; it takes a port up to 65535, or 0 for any that is free");
+  }
+  return port;
 }
 
 void refuse_overwriting(const CommandLine &line, const Software &software) {
@@ -66,7 +90,7 @@ void refuse_overwriting(const CommandLine &line, const Software &software) {
   for (const char *input : {"config", "firmware"}) {
     if (line.has(input)) taken.push_back(*line.value(input));
   }
-  for (const std::string output : {"stats", "vcd"}) {
+  for (const std::string output : {"stats", "vcd", "gtkw", "log"}) {
     if (!line.has(output)) continue;
     for (const std::string &path : taken) {
       if (is_same_file(*line.value(output), path)) throw Error("--" + output + " would overwrite " + path);
@@ -83,11 +107,16 @@ Syntax run_syntax() {
           {CONFIG_OPTION,
            SET_OPTION,
            {"mode", "at|lt", "approximately timed (default), or loosely timed and faster"},
+           {"fast-forward", "KERNEL", "run in lt up to a launch (3, NAME or NAME@2), and go on in at"},
            {"stats", "FILE", "write every counter, as JSON"},
-           {"vcd", "FILE", "write a waveform"},
-           {"trace", "GLOB", "only these signals; may be repeated"},
-           {"trace-from", "TIME", "start the waveform at a simulated time, such as 20us"},
-           {"trace-to", "TIME", "end the waveform at a simulated time"},
+           {"vcd", "FILE", "write a waveform; a name that ends in .fst gives that smaller format"},
+           {"gtkw", "FILE", "write a save file for GTKWave, with the waveform's signals in groups"},
+           {"log", "FILE", "write each instruction and transaction, as text"},
+           {"trace", "GLOB", "only these signals, or sources of the log; may be repeated"},
+           {"trace-from", "TIME", "start the waveform and the log at a simulated time, such as 20us"},
+           {"trace-to", "TIME", "end them at a simulated time"},
+           {"trace-kernel", "KERNEL", "trace only while a launch runs; given twice, from the one to the other"},
+           {"gdb", "PORT", "wait for gdb-multiarch on this port of the loopback interface"},
            {"max-time", "TIME", "stop at a simulated time, with status 124"},
            {"with", "'PROGRAM ARGS'", "run another program at the same time; may be repeated"},
            {"elf", "FILE", "load this in place of PROGRAM, which stays its name; once for each program"},
@@ -98,9 +127,15 @@ Syntax run_syntax() {
 }
 
 RunRequest read_run_request(const CommandLine &line) {
-  RunRequest request{chosen_machine(line), software_options(line), line.value("stats"), waveform_options(line),
-                     time_option(line, "max-time", NEVER)};
-  request.machine.mode = parse_mode("--mode", line.value("mode").value_or("at"));
+  const simulation_mode mode = parse_mode("--mode", line.value("mode").value_or("at"));
+  RunRequest request{chosen_machine(line),
+                     software_options(line),
+                     line.value("stats"),
+                     trace_request(line),
+                     time_option(line, "max-time", NEVER),
+                     fast_forward_option(line, mode),
+                     port_option(line, "gdb")};
+  request.machine.mode = mode;
   if (request.max_picoseconds == 0) throw Error("--max-time must be more than 0");
   refuse_overwriting(line, request.software);
   return request;

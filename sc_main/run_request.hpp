@@ -8,7 +8,7 @@
 
 #include "platform/board/board.hpp"
 #include "sc_main/command_line.hpp"
-#include "sc_main/waveform_file.hpp"
+#include "sc_main/traces.hpp"
 
 namespace gpuvp {
 
@@ -16,8 +16,10 @@ struct RunRequest {
   Configuration machine;
   Software software;  // its programs may still be source files
   std::optional<std::string> stats_path;
-  std::optional<WaveformRequest> waveform;
+  TraceRequest traces;
   uint64_t max_picoseconds = NEVER;
+  std::optional<KernelChoice> fast_forward;  // the run is in `lt` up to this launch
+  std::optional<uint16_t> gdb_port;
 };
 
 Syntax run_syntax();

@@ -9,6 +9,7 @@
 #include "models/hart/mmu.h"
 #include "models/hart/pipeline.h"
 #include "models/isa/isa.h"
+#include "models/trace/log.h"
 
 enum { DECODE_MEMO_BITS = 8 };
 
@@ -38,6 +39,7 @@ struct hart {
   struct trace_scope trace;
   struct {
     trace_signal pc, privilege, asleep, cause;
+    log_channel instructions;
   } signals;
 
   struct pipeline pipeline;

@@ -25,6 +25,7 @@ struct hart *hart_create(const struct hart_setup *setup) {
   hart->signals.privilege = trace_declare(&hart->trace, 2, privilege_names, "privilege");
   hart->signals.asleep = trace_declare(&hart->trace, 1, NULL, "asleep");
   hart->signals.cause = trace_declare(&hart->trace, 64, NULL, "trap_cause");
+  hart->signals.instructions = log_open(&hart->trace, "instructions");
   hart->state.privilege = PRIVILEGE_MACHINE;
   pmp_reset(&hart->state);
   pipeline_init(&hart->pipeline, setup, &hart->counters);
@@ -78,15 +79,24 @@ enum hart_stop hart_step(struct hart *hart) {
   return pause_with(hart, takes_interrupt(hart) ? HART_RUNNING : step_instruction(hart));
 }
 
+static enum hart_stop step_watched(struct hart *hart) {
+  if (hart->watch.before) hart->watch.before(hart->watch.context, hart);
+  enum hart_stop stop = step_instruction(hart);
+  if (hart->watch.after) hart->watch.after(hart->watch.context, hart);
+  return stop;
+}
+
 enum hart_stop hart_run(struct hart *hart, uint64_t limit_cycle) {
   bool traces_steps = hart->signals.pc && hart->parameters.trace_every_instruction;
-  bool watched = hart->watch.access || hart->watch.stop_count || traces_steps;
+  bool watched = hart->watch.access || hart->watch.stop_count || hart->watch.before || traces_steps ||
+                 log_wants(&hart->trace, hart->signals.instructions, hart->cycle) ||
+                 log_wants(&hart->trace, hart->signals.instructions, limit_cycle);
   uint64_t grace_end = NEVER;
   hart_trace_position(hart);
   for (;;) {
     if (!takes_interrupt(hart) && (watched || !run_fast_loop(hart, limit_cycle))) {
       if (traces_steps) hart_trace_position(hart);
-      enum hart_stop stop = is_at_stop(hart) ? HART_AT_STOP : step_instruction(hart);
+      enum hart_stop stop = is_at_stop(hart) ? HART_AT_STOP : step_watched(hart);
       if (stop != HART_RUNNING) return pause_with(hart, stop);
       if (!hart->jumped) continue;
     }

@@ -64,8 +64,16 @@ struct hart_watch {
   // Performs, in the core's stead, each load and store to a direct page. `memory` is where the bytes lie.
   void (*access)(void *context, uint64_t address, uint8_t *memory, void *data, unsigned bytes, bool writes);
   void *context;
+  // Called before and after each instruction that hart_run() tries, whether it retires or traps. They may change the
+  // core's state.
+  void (*before)(void *context, struct hart *hart);
+  void (*after)(void *context, struct hart *hart);
 };
 void hart_set_watch(struct hart *hart, const struct hart_watch *watch);
+
+// For a debugger: the physical address that the page table in satp gives, whatever the core's privilege and the
+// page's permissions. It sets no accessed bit. False if translation is off, or nothing is mapped there.
+bool hart_peek_translation(struct hart *hart, uint64_t address, uint64_t *physical_address);
 
 // Cycles since time zero, asleep or not.
 uint64_t hart_cycle(const struct hart *hart);

@@ -46,8 +46,13 @@ static bool leaf_allows(uint64_t entry, uint64_t mstatus, enum hart_privilege pr
   return entry & (kind == ACCESS_STORE ? PTE_WRITE : PTE_EXECUTE);
 }
 
-static bool walk(struct hart *hart, enum hart_privilege privilege, enum access_kind kind, uint64_t address,
-                 struct translation *translation) {
+struct leaf {
+  uint64_t entry, entry_address;
+  uint64_t physical_address;
+  bool superpage;
+};
+
+static bool find_leaf(struct hart *hart, enum access_kind kind, uint64_t address, struct leaf *leaf) {
   bool canonical = (uint64_t)((int64_t)address >> (VIRTUAL_BITS - 1)) + 1 <= 1;
   uint64_t frame = (hart->state.satp & SATP_FRAME_MASK) << PAGE_BITS;
   for (int level = LEVELS - 1; canonical && level >= 0; level--) {
@@ -64,16 +69,36 @@ static bool walk(struct hart *hart, enum hart_privilege privilege, enum access_k
     }
 
     uint64_t within = (UINT64_C(1) << shift) - 1;
-    if (!leaf_allows(entry, hart->state.mstatus, privilege, kind) || (frame & within)) break;
-    uint64_t used = entry | PTE_ACCESSED | (kind == ACCESS_STORE ? PTE_DIRTY : 0);
-    if (used != entry) {
-      if (!find_entry(hart, ACCESS_STORE, entry_address)) return hart_fault(hart, access_faults[kind], address);
-      memcpy(memory, &used, sizeof used);
-    }
-    *translation = (struct translation){frame | (address & within & ~PAGE_OFFSET_MASK), level > 0};
+    if (frame & within) break;
+    *leaf = (struct leaf){entry, entry_address, frame | (address & within), level > 0};
     return true;
   }
   return hart_fault(hart, page_faults[kind], address);
+}
+
+static bool walk(struct hart *hart, enum hart_privilege privilege, enum access_kind kind, uint64_t address,
+                 struct translation *translation) {
+  struct leaf leaf = {0};
+  if (!find_leaf(hart, kind, address, &leaf)) return false;
+  if (!leaf_allows(leaf.entry, hart->state.mstatus, privilege, kind))
+    return hart_fault(hart, page_faults[kind], address);
+  uint64_t used = leaf.entry | PTE_ACCESSED | (kind == ACCESS_STORE ? PTE_DIRTY : 0);
+  if (used != leaf.entry) {
+    uint8_t *memory = find_entry(hart, ACCESS_STORE, leaf.entry_address);
+    if (!memory) return hart_fault(hart, access_faults[kind], address);
+    memcpy(memory, &used, sizeof used);
+  }
+  *translation = (struct translation){leaf.physical_address & ~PAGE_OFFSET_MASK, leaf.superpage};
+  return true;
+}
+
+bool hart_peek_translation(struct hart *hart, uint64_t address, uint64_t *physical_address) {
+  struct leaf leaf;
+  const struct hart_trap fault = hart->fault;
+  bool found = hart->state.satp >> SATP_MODE_SHIFT == SATP_SV39 && find_leaf(hart, ACCESS_LOAD, address, &leaf);
+  hart->fault = fault;
+  if (found) *physical_address = leaf.physical_address;
+  return found;
 }
 
 static void invalidate_entry(struct soft_tlb *tlb, uint64_t index) {

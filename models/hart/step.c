@@ -3,6 +3,7 @@
 
 #include "models/common/arithmetic.h"
 #include "models/hart/core.h"
+#include "models/isa/describe.h"
 #include "models/registers/semihosting.h"
 
 // An instruction on its way through the core.
@@ -280,6 +281,17 @@ static uint64_t time_instruction(struct hart *hart, const struct step *step) {
   }
 }
 
+static uint64_t read_register(const void *state, enum isa_register_file file, unsigned number) {
+  return ((const struct hart_state *)state)->registers[file == FILE_FLOAT ? HART_F0 + number : number];
+}
+
+static void log_instruction(const struct hart *hart, uint32_t bits) {
+  if (!log_wants(&hart->trace, hart->signals.instructions, hart->cycle)) return;
+  char text[ISA_DESCRIPTION_BYTES];
+  isa_describe(bits, ISA_HOST_EXTENSIONS, hart->state.pc, (struct isa_registers){read_register, &hart->state}, text);
+  log_line(&hart->trace, hart->signals.instructions, hart->cycle, "%c %s", "US?M"[hart->state.privilege], text);
+}
+
 enum hart_stop step_instruction(struct hart *hart) {
   struct step step;
   step.result = 0;
@@ -292,6 +304,7 @@ enum hart_stop step_instruction(struct hart *hart) {
     if (step.code.memory) hart->cycle = pipeline_fetch(&hart->pipeline, hart->cycle, step.code.physical_address);
     hart->cycle = pipeline_issue_cycle(&hart->pipeline, hart->cycle, step.operands);
   }
+  if (hart->signals.instructions) log_instruction(hart, step.bits);
   if (!execute(hart, &step)) return take_exception(hart);
 
   hart->cycle = hart->timed ? time_instruction(hart, &step) : hart->cycle + 1;

@@ -25,8 +25,7 @@ static inline void warp_go_to_next(struct warp *warp) {
   warp_go_to(warp, kernel_next(warp->kernel, warp->paths.running.operation));
 }
 
-// Runs the next instruction of a STATUS_RUNNING warp, which keeps that status unless it has to wait or has ended.
-static inline void execute(struct sm *sm, struct warp *warp) {
+static inline void execute_unwatched(struct sm *sm, struct warp *warp) {
   struct operation *operation = warp->paths.running.operation;
   sm->counters.warp_instructions++;
   sm->counters.thread_instructions += warp->paths.running_lane_count;
@@ -41,5 +40,17 @@ static inline void execute(struct sm *sm, struct warp *warp) {
     execute_branch(sm, warp, operation);
   } else {
     execute_rare(sm, warp, operation);
+  }
+}
+
+// For a debugger or the log.
+void execute_watched(struct sm *sm, struct warp *warp);
+
+// Runs the next instruction of a STATUS_RUNNING warp, which keeps that status unless it has to wait or has ended.
+static inline void execute(struct sm *sm, struct warp *warp) {
+  if (__builtin_expect(sm->is_watched, 0)) {
+    execute_watched(sm, warp);
+  } else {
+    execute_unwatched(sm, warp);
   }
 }

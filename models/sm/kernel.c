@@ -50,12 +50,17 @@ static bool fetch_half(const struct kernel *kernel, uint64_t address, uint16_t *
   return true;
 }
 
-static struct operation fetch(struct kernel *kernel, uint64_t pc) {
+bool kernel_fetch(const struct kernel *kernel, uint64_t pc, uint32_t *bits) {
   uint16_t low = 0, high = 0;
-  if (!fetch_half(kernel, pc, &low) || (isa_length(low) == 4 && !fetch_half(kernel, pc + 2, &high))) {
-    return faulting_operation(pc, FAULT_ILLEGAL_PC);
-  }
-  return decode_operation(kernel, pc, low | (uint32_t)high << 16);
+  if (!fetch_half(kernel, pc, &low) || (isa_length(low) == 4 && !fetch_half(kernel, pc + 2, &high))) return false;
+  *bits = low | (uint32_t)high << 16;
+  return true;
+}
+
+static struct operation fetch(struct kernel *kernel, uint64_t pc) {
+  uint32_t bits = 0;
+  return kernel_fetch(kernel, pc, &bits) ? decode_operation(kernel, pc, bits)
+                                         : faulting_operation(pc, FAULT_ILLEGAL_PC);
 }
 
 static struct operation **slot_of(const struct kernel *kernel, uint64_t pc) {

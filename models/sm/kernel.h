@@ -35,6 +35,8 @@ struct kernel {
 struct kernel *kernel_create(const struct kernel_environment *environment, const struct launch *launch);
 void kernel_destroy(struct kernel *kernel);
 
+// The instruction at a PC. False if there is no code there.
+bool kernel_fetch(const struct kernel *kernel, uint64_t pc, uint32_t *bits);
 // Never fails: what cannot be fetched or decoded is an operation that faults when it runs.
 struct operation *kernel_operation_at(struct kernel *kernel, uint64_t pc);
 

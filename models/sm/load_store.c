@@ -6,9 +6,6 @@
 #include "models/sm/ordered.h"
 #include "models/sm/translation.h"
 
-// A warp's stacks are interleaved in pieces of this size, so that its lanes' accesses to one variable coalesce.
-enum { STACK_PIECE_BYTES = 8 };
-
 // Each lane's address is its value plus the immediate.
 struct addresses {
   const uint64_t *values;
@@ -175,11 +172,9 @@ static uint64_t access_stack(const struct instruction *instruction, struct addre
     fault(sm, warp, lanes, below ? FAULT_STACK_OVERFLOW : FAULT_ILLEGAL_ADDRESS);
     return 0;
   }
-  uint64_t backing[MAX_LANES], stacks = warp->block->order->stack_address + warp->first_thread * stack_bytes;
+  uint64_t backing[MAX_LANES];
   for (uint64_t lane = 0; lane < warp_size; lane++) {
-    uint64_t offset = addresses.values[lane] + addresses.immediate - KERNEL_STACK_WINDOW;
-    uint64_t piece = offset / STACK_PIECE_BYTES * warp_size + lane;
-    backing[lane] = stacks + piece * STACK_PIECE_BYTES + offset % STACK_PIECE_BYTES;
+    backing[lane] = stack_backing(sm, warp, lane, addresses.values[lane] + addresses.immediate - KERNEL_STACK_WINDOW);
   }
   return access_page(instruction, (struct addresses){backing, 0}, inside);
 }
@@ -232,6 +227,7 @@ void load_store_replay(struct sm *sm, struct warp *warp, uint64_t lanes) {
   warp_count_stall(sm, warp, stamp_of(sm->cycle + 1, reason));
   complete(warp, instruction.operation);
   warp_resume(sm, warp);
+  watch_after(sm, warp);
 }
 
 void load_store_fault(struct sm *sm, struct warp *warp, unsigned lane) {

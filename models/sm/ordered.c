@@ -88,6 +88,7 @@ static void finish_group(struct sm *sm, struct warp *warp, struct ordered_group 
   pool_give_back(&sm->commons->ordered_groups, group);
   if (--warp->unanswered_ordered) return;
   scoreboard_answer(scoreboard, ROW_ORDERED, sm->cycle, WARP_FENCE);
+  watch_after(sm, warp);
   if (warp->status == STATUS_PARKED && warp->ordering_lanes) load_store_replay(sm, warp, warp->ordering_lanes);
 }
 

@@ -86,6 +86,8 @@ struct sm *sm_create(struct sm_commons *commons, uint32_t index, struct message_
   sm->distant_cycle = NEVER;
   sm->signals.scope = *trace;
   if (trace->sink) declare_signals(sm);
+  sm->signals.instructions = log_open(trace, "instructions");
+  sm_set_watch(sm, &(struct sm_watch){0});
   l1_init(&sm->l1, &commons->parameters);
   translation_init(&sm->translation, &commons->parameters);
   return sm;
@@ -100,6 +102,20 @@ void sm_destroy(struct sm *sm) {
   free(sm->schedulers);
   free(sm->signals.warps);
   free(sm);
+}
+
+void sm_start_timing(struct sm *sm, uint64_t cycle) {
+  sm->commons->timed = true;
+  sm->cycle = sm->settled_cycle = later(sm->cycle, cycle);
+  for (uint32_t slot = 0; sm->warps && slot < sm->commons->capacity.warps; slot++) {
+    struct warp *warp = &sm->warps[slot];
+    warp->accounted_cycle = sm->cycle;
+    if (warp->status == STATUS_RUNNING) warp_resume(sm, warp);
+  }
+  for (uint32_t slot = 0; sm->blocks && slot < sm->commons->capacity.blocks; slot++) {
+    struct block *block = &sm->blocks[slot];
+    if (block->message && !block->warps_started) block_start_warps(sm, block);
+  }
 }
 
 void sm_count_waits(struct sm *sm, uint64_t cycle) {

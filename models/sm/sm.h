@@ -31,6 +31,9 @@ void sm_receive(struct sm *sm, struct message *message);
 // Runs from `start` up to but excluding `limit`. Returns the next cycle with work, or NEVER.
 uint64_t sm_run(struct sm *sm, uint64_t start, uint64_t limit);
 
+// Goes on in `at` from a cycle, with the warps that are running. All the SMs of a GPU must do so together.
+void sm_start_timing(struct sm *sm, uint64_t cycle);
+
 // A wait is counted when it ends. For a run that is cut short, this counts those still going on, up to `cycle`.
 void sm_count_waits(struct sm *sm, uint64_t cycle);
 const struct sm_counters *sm_counters(const struct sm *sm);

@@ -7,8 +7,10 @@
 #include "models/sm/request.h"
 #include "models/sm/scheduler.h"
 #include "models/sm/scoreboard.h"
+#include "models/sm/watch.h"
 #include "models/sm/watchdog.h"
 #include "models/tlb/tlb.h"
+#include "models/trace/log.h"
 
 enum warp_status {
   STATUS_ENDED,
@@ -78,6 +80,7 @@ struct warp_signals {
 struct sm_signals {
   struct trace_scope scope;
   trace_signal blocks, mshrs, tlb_misses;
+  log_channel instructions;
   struct warp_signals *warps;  // NULL unless one of them is watched
 };
 
@@ -101,6 +104,7 @@ struct sm_commons {
 struct sm {
   struct sm_commons *commons;
   uint64_t cycle;
+  bool is_watched;  // by `watch` or the log
   struct message_queue inbox;
   struct warp *warps;  // these three are allocated for the first block
   struct block *blocks;
@@ -131,9 +135,14 @@ struct sm {
   uint64_t resident_shared_bytes;
   struct message_port ring, control;
   struct sm_signals signals;
+  struct sm_watch watch;
   struct l1 l1;
   struct translation translation;
 };
+
+static inline void watch_after(struct sm *sm, struct warp *warp) {
+  if (sm->watch.event) sm->watch.event(sm->watch.context, sm, warp, WATCH_AFTER);
+}
 
 static inline void sm_trace(const struct sm *sm, trace_signal signal, uint64_t value) {
   trace_change(&sm->signals.scope, signal, sm->cycle, value);

@@ -8,7 +8,7 @@
 trace_signal trace_declare(const struct trace_scope *scope, unsigned bits, const char *const *value_names,
                            const char *name, ...) {
   if (!scope->sink) return 0;
-  char leaf[128], path[512];
+  char leaf[128], path[TRACE_LONGEST_NAME];
   va_list arguments;
   va_start(arguments, name);
   vsnprintf(leaf, sizeof leaf, name, arguments);

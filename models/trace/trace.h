@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#define TRACE_LONGEST_NAME 512
+
 // Zero is a signal that nobody is watching.
 typedef uint32_t trace_signal;
 
@@ -18,8 +20,9 @@ struct trace_sink {
 // One module's view of the sink. All zero when tracing is off.
 struct trace_scope {
   struct trace_sink *sink;
-  const char *name;  // such as "gpu.sm3"; must outlive the declarations
-  uint64_t hertz;    // of the cycles given to trace_change
+  const char *name;       // such as "gpu.sm3"; must outlive the declarations
+  uint64_t hertz;         // of the cycles given to trace_change
+  struct trace_log *log;  // see log.h
 };
 
 // Declares the signal SCOPE.NAME, before the simulation starts. The name is a printf format.

@@ -1,6 +1,5 @@
 #include "models/trace/vcd.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +8,7 @@
 #include "models/common/cycles.h"
 #include "models/trace/change_queue.h"
 
-enum { LONGEST_NAME = 512, LONGEST_LINE = 96 };
+enum { LONGEST_LINE = 96 };
 
 struct vcd_signal {
   char *name;
@@ -23,7 +22,7 @@ struct vcd_signal {
 
 struct vcd {
   struct trace_sink sink;
-  struct vcd_options options;
+  struct trace_options options;
   struct vcd_signal *signals;  // a trace_signal is its index plus one
   size_t signal_count, signal_capacity;
   struct change_queue queue;
@@ -31,17 +30,6 @@ struct vcd {
   uint64_t stamp_picoseconds;    // the last time written
   uint64_t settled_picoseconds;  // all changes before this are written
 };
-
-bool vcd_filter_chooses(const char *filter, const char *name) {
-  char scope[LONGEST_NAME];
-  snprintf(scope, sizeof scope, "%s", name);
-  while (fnmatch(filter, scope, 0) != 0) {
-    char *dot = strrchr(scope, '.');
-    if (!dot) return false;
-    *dot = '\0';
-  }
-  return true;
-}
 
 // The short code by which changes refer to a signal, in printable characters. '$' would look like a keyword.
 static char *put_code(char *at, size_t index) {
@@ -132,8 +120,8 @@ static void write_scope_change(FILE *file, const char *from, const char *to) {
 
 static char *copy_text(const char *text, size_t length) { return memcpy(allocate(length + 1, 1), text, length); }
 
-static void write_definitions(struct vcd *vcd) {
-  FILE *file = vcd->options.file;
+void vcd_list_variables(const struct vcd *vcd, void (*visit)(void *context, const struct vcd_variable *variable),
+                        void *context) {
   struct listed_signal *list = allocate(vcd->signal_count, sizeof *list);
   size_t count = 0;
   for (size_t i = 0; i < vcd->signal_count; i++) {
@@ -142,27 +130,38 @@ static void write_definitions(struct vcd *vcd) {
   }
   qsort(list, count, sizeof *list, compare_listed);
 
-  const char *scope = "";
   for (size_t i = 0; i < count; i++) {
     const struct vcd_signal *signal = &vcd->signals[list[i].index];
-    write_scope_change(file, scope, list[i].scope);
-    scope = list[i].scope;
-    char code[LONGEST_LINE];
-    *put_code(code, list[i].index) = '\0';
-    fprintf(file, "$var %s %u %s %s $end\n", signal->value_names ? "string" : "wire",
-            signal->value_names ? 1 : signal->bits, code, signal->name + strlen(scope));
+    visit(context, &(struct vcd_variable){signal->name, signal->bits, signal->value_names != NULL, list[i].index});
+    free(list[i].scope);
   }
-  write_scope_change(file, scope, "");
-  for (size_t i = 0; i < count; i++) free(list[i].scope);
   free(list);
 }
 
-static void write_header(struct vcd *vcd) {
+struct definitions {
+  FILE *file;
+  char scope[TRACE_LONGEST_NAME];
+};
+
+static void write_definition(void *context, const struct vcd_variable *variable) {
+  struct definitions *definitions = context;
+  char scope[TRACE_LONGEST_NAME], code[LONGEST_LINE];
+  snprintf(scope, sizeof scope, "%.*s", scope_length(variable->name), variable->name);
+  write_scope_change(definitions->file, definitions->scope, scope);
+  memcpy(definitions->scope, scope, sizeof scope);
+  *put_code(code, variable->index) = '\0';
+  fprintf(definitions->file, "$var %s %u %s %s $end\n", variable->has_value_names ? "string" : "wire",
+          variable->has_value_names ? 1 : variable->bits, code, variable->name + strlen(scope));
+}
+
+static void write_header(struct vcd *vcd, uint64_t picoseconds) {
   FILE *file = vcd->options.file;
   fputs("$version gpuvp $end\n$timescale 1ps $end\n", file);
-  write_definitions(vcd);
+  struct definitions definitions = {.file = file};
+  vcd_list_variables(vcd, write_definition, &definitions);
+  write_scope_change(file, definitions.scope, "");
   fputs("$enddefinitions $end\n", file);
-  write_stamp(vcd, vcd->options.from_picoseconds);
+  write_stamp(vcd, picoseconds);
   fputs("$dumpvars\n", file);
   for (size_t i = 0; i < vcd->signal_count; i++) {
     if (vcd->signals[i].chosen) write_value(vcd, &vcd->signals[i]);
@@ -171,12 +170,22 @@ static void write_header(struct vcd *vcd) {
   vcd->header_written = true;
 }
 
+// For a change that comes before the window.
+static void set_first_value(struct vcd *vcd, struct change change) {
+  struct vcd_signal *signal = &vcd->signals[change.signal - 1];
+  if (change.picoseconds < signal->value_picoseconds) return;
+  signal->value = change.value;
+  signal->value_picoseconds = change.picoseconds;
+}
+
 static void write_changes_before(struct vcd *vcd, uint64_t picoseconds) {
-  if (!vcd->header_written && picoseconds > vcd->options.from_picoseconds) write_header(vcd);
+  const struct trace_window *window = vcd->options.window;
   vcd->settled_picoseconds = later(vcd->settled_picoseconds, picoseconds);
-  size_t count;
+  size_t count, end = 0;
   const struct change *changes = change_queue_take_before(&vcd->queue, picoseconds, &count);
-  for (size_t first = 0, end = 0; first < count; first = end) {
+  while (end < count && changes[end].picoseconds <= window->from_picoseconds) set_first_value(vcd, changes[end++]);
+  if (!vcd->header_written && picoseconds > window->from_picoseconds) write_header(vcd, window->from_picoseconds);
+  for (size_t first = end; first < count && changes[first].picoseconds <= window->to_picoseconds; first = end) {
     const uint64_t time = changes[first].picoseconds;
     for (; end < count && changes[end].picoseconds == time; end++) {
       vcd->signals[changes[end].signal - 1].value = changes[end].value;
@@ -196,11 +205,8 @@ static trace_signal declare(struct trace_sink *sink, const char *name, unsigned 
   struct vcd_signal signal = {.name = copy_text(name, strlen(name)),
                               .value_names = value_names,
                               .bits = (unsigned)greater(1, lesser(bits, 64)),
-                              .chosen = vcd->options.filter_count == 0};
+                              .chosen = trace_options_choose(&vcd->options, name)};
   while (value_names && value_names[signal.value_name_count]) signal.value_name_count++;
-  for (size_t i = 0; i < vcd->options.filter_count && !signal.chosen; i++) {
-    signal.chosen = vcd_filter_chooses(vcd->options.filters[i], name);
-  }
   if (vcd->signal_count == vcd->signal_capacity) {
     vcd->signal_capacity = 2 * vcd->signal_capacity + 64;
     vcd->signals = reallocate(vcd->signals, vcd->signal_capacity, sizeof signal);
@@ -215,17 +221,18 @@ static void record(struct trace_sink *sink, trace_signal id, uint64_t picosecond
   if (!signal->value_names) value &= UINT64_MAX >> (64 - signal->bits);
   if (change_queue_is_full(&vcd->queue)) write_changes_before(vcd, vcd->options.now_picoseconds(vcd->options.context));
   // Even a record that breaks the rule and comes late must not turn time back.
-  picoseconds = later(picoseconds, vcd->settled_picoseconds);
-  if (picoseconds > vcd->options.to_picoseconds) return;
-  if (picoseconds > vcd->options.from_picoseconds) {
-    change_queue_add(&vcd->queue, (struct change){picoseconds, value, id});
-  } else if (picoseconds >= signal->value_picoseconds) {
-    signal->value = value;
-    signal->value_picoseconds = picoseconds;
+  const struct change change = {later(picoseconds, vcd->settled_picoseconds), value, id};
+  const struct trace_window *window = vcd->options.window;
+  if (change.picoseconds > window->to_picoseconds) return;
+  // Until the window's start is known, any change may turn out to lie in it.
+  if (change.picoseconds > window->from_picoseconds || window->from_picoseconds == NEVER) {
+    change_queue_add(&vcd->queue, change);
+  } else {
+    set_first_value(vcd, change);
   }
 }
 
-struct vcd *vcd_create(const struct vcd_options *options) {
+struct vcd *vcd_create(const struct trace_options *options) {
   struct vcd *vcd = allocate(1, sizeof *vcd);
   vcd->sink = (struct trace_sink){declare, record};
   vcd->options = *options;
@@ -243,9 +250,10 @@ void vcd_destroy(struct vcd *vcd) {
 struct trace_sink *vcd_sink(struct vcd *vcd) { return &vcd->sink; }
 
 void vcd_finish(struct vcd *vcd) {
-  const uint64_t end = earlier(vcd->options.now_picoseconds(vcd->options.context), vcd->options.to_picoseconds);
-  if (!vcd->header_written) write_header(vcd);
+  const struct trace_window *window = vcd->options.window;
+  const uint64_t end = earlier(vcd->options.now_picoseconds(vcd->options.context), window->to_picoseconds);
   write_changes_before(vcd, end == NEVER ? end : end + 1);
+  if (!vcd->header_written) write_header(vcd, window->from_picoseconds == NEVER ? end : window->from_picoseconds);
   if (end > vcd->stamp_picoseconds) write_stamp(vcd, end);
 }
 

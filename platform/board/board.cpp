@@ -23,7 +23,8 @@ class Board::Parts {
       : board(board),
         parameters(configuration.get<board_parameters>(board_parameter_table)),
         clock(configuration.get<hart_parameters>(hart_parameter_table).clock_hertz),
-        ram("ram", parameters.memory_bytes, ram_latency(configuration)),
+        timed_ram_latency(ram_latency(configuration)),
+        ram("ram", parameters.memory_bytes, configuration.mode == MODE_AT ? timed_ram_latency : sc_core::SC_ZERO_TIME),
         boot(software, configuration, ram.memory()),
         host("host", parameters.cores, configuration, recorder),
         clint("clint", parameters.cores, recorder),
@@ -52,6 +53,7 @@ class Board::Parts {
   Board &board;
   board_parameters parameters;
   Clock clock;
+  sc_core::sc_time timed_ram_latency;
   Ram ram;
   Boot boot;
   Host host;
@@ -67,7 +69,7 @@ class Board::Parts {
  private:
   static sc_core::sc_time ram_latency(const Configuration &configuration) {
     const auto caches = configuration.get<host_caches_parameters>(host_caches_parameter_table);
-    return Clock(PICOSECONDS_PER_SECOND).time_of(configuration.mode == MODE_AT ? caches.dram_latency_picoseconds : 0);
+    return Clock(PICOSECONDS_PER_SECOND).time_of(caches.dram_latency_picoseconds);
   }
 
   std::vector<Bus::Range> address_map() const {
@@ -140,6 +142,20 @@ CounterValues Board::driver_counters_of(size_t program) const {
   counters.add(driver_counter_table, &parts_->boot.counters(program));
   return counters.totals(MODE_AT);
 }
+
+void Board::start_timing() {
+  parts_->ram.set_latency(parts_->timed_ram_latency);
+  for (hart *core : core_models()) hart_set_mode(core, MODE_AT);
+  parts_->gpu.start_timing();
+}
+
+std::vector<hart *> Board::core_models() const {
+  std::vector<hart *> models;
+  for (const auto &core : parts_->host.cores()) models.push_back(core->model());
+  return models;
+}
+
+const sparse_memory &Board::ram() const { return parts_->ram.memory(); }
 
 bool Board::host_is_idle() const {
   for (const auto &core : parts_->host.cores()) {

@@ -15,6 +15,8 @@
 #include "platform/config/configuration.hpp"
 #include "platform/gpu/gpu.hpp"
 
+struct hart;
+
 namespace gpuvp {
 
 struct Program {
@@ -52,6 +54,13 @@ class Board {
 
   // One program's share of the `driver.*` counters.
   CounterValues driver_counters_of(size_t program) const;
+
+  // Takes a board that was built in `lt` to `at`. It may be called from a SystemC process.
+  void start_timing();
+
+  // For a debugger.
+  std::vector<hart *> core_models() const;
+  const sparse_memory &ram() const;
 
   // Whether only the GPU could make the host run again: every core is asleep or halted, and no timer is armed.
   bool host_is_idle() const;

@@ -18,6 +18,7 @@ Bus::Bus(const sc_core::sc_module_name &name, size_t initiators, std::vector<Ran
   signals_ = {trace_declare(&scope_, 32, nullptr, "transactions"), trace_declare(&scope_, 8, nullptr, "initiator"),
               trace_declare(&scope_, 2, command_names, "command"), trace_declare(&scope_, 64, nullptr, "address"),
               trace_declare(&scope_, 32, nullptr, "bytes")};
+  log_channel_ = log_open(&scope_, "transactions");
   int tag = 0;
   for (auto &socket : from_initiators) {
     socket.register_b_transport(this, &Bus::transport, tag);
@@ -47,10 +48,12 @@ void Bus::trace(int initiator, const tlm::tlm_generic_payload &payload, const sc
   trace_change(&scope_, signals_.command, cycle, payload.get_command());
   trace_change(&scope_, signals_.address, cycle, payload.get_address());
   trace_change(&scope_, signals_.bytes, cycle, payload.get_data_length());
+  log_line(&scope_, log_channel_, cycle, "%s by initiator %d, address %llx, %u bytes",
+           payload.is_write() ? "write" : "read", initiator, payload.get_address(), payload.get_data_length());
 }
 
 void Bus::transport(int initiator, tlm::tlm_generic_payload &payload, sc_core::sc_time &delay) {
-  if (scope_.sink) trace(initiator, payload, delay);
+  if (scope_.sink || log_channel_) trace(initiator, payload, delay);
   delay += latency_;
   const uint64_t address = payload.get_address();
   const size_t target = route(address);

@@ -46,6 +46,7 @@ class Bus : public sc_core::sc_module {
   sc_core::sc_time latency_;
   uint64_t transactions_ = 0;
   trace_scope scope_;
+  log_channel log_channel_ = 0;
   struct {
     trace_signal transactions, initiator, command, address, bytes;
   } signals_;

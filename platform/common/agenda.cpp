@@ -1,6 +1,7 @@
 #include "platform/common/agenda.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace gpuvp {
 
@@ -29,8 +30,12 @@ void Agenda::run_window() {
     next_cycle_ = 0;  // so that nothing wakes it again
     return;
   }
-  limit_ = start + window_cycles_;
   next_cycle_ = 0;
+  if (timed_window_cycles_) {
+    window_cycles_ = std::exchange(timed_window_cycles_, 0);
+    for (Client *client : clients_) client->start_timing(start);
+  }
+  limit_ = start + window_cycles_;
   for (size_t rank = 0; rank < clients_.size(); rank++) {
     if (wake_cycles_[rank] >= limit_) continue;
     wake_cycles_[rank] = NEVER;

@@ -28,6 +28,8 @@ class Agenda : public sc_core::sc_module {
    protected:
     // Does the work of the cycles from `start` up to but excluding `limit`. Returns the next cycle with work, or NEVER.
     virtual uint64_t run(uint64_t start, uint64_t limit) = 0;
+    // The GPU goes on in `at` from this cycle, amid whatever is under way. For a model that keeps its mode.
+    virtual void start_timing(uint64_t /*cycle*/) {}
     void wake_at(uint64_t cycle) { agenda_.wake(rank_, cycle); }
     Agenda &agenda() const { return agenda_; }
 
@@ -44,6 +46,9 @@ class Agenda : public sc_core::sc_module {
 
   // Told, once, that there is work beyond END_CYCLE. It is never done.
   std::function<void(const std::string &)> on_error = [](const std::string & /*text*/) {};
+
+  // Takes the modules from `lt` to `at` before the next window, which has the new length.
+  void start_timing(uint64_t window_cycles) { timed_window_cycles_ = window_cycles; }
 
   const Clock &clock() const { return clock_; }
   uint64_t window_cycles() const { return window_cycles_; }
@@ -63,6 +68,7 @@ class Agenda : public sc_core::sc_module {
 
   Clock clock_;
   uint64_t window_cycles_;
+  uint64_t timed_window_cycles_ = 0;  // until the modules have been told
   std::vector<Client *> clients_;
   std::vector<uint64_t> wake_cycles_;
   uint64_t limit_ = 0;           // the end of the latest window

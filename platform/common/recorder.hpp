@@ -11,7 +11,7 @@
 extern "C" {
 #include "models/common/counter.h"
 #include "models/common/cycles.h"
-#include "models/trace/trace.h"
+#include "models/trace/log.h"
 }
 
 namespace gpuvp {
@@ -38,6 +38,13 @@ class CounterSet {
   std::vector<Block> blocks_;
 };
 
+// A kernel that is about to start.
+struct LaunchRecord {
+  uint64_t number = 0;  // 1, 2, 3... over the GPU's life
+  std::string name;
+  uint64_t start_picoseconds = 0;  // at the earliest
+};
+
 struct KernelRecord {
   std::string name;
   std::array<uint32_t, 3> grid_size{}, block_size{};
@@ -45,6 +52,7 @@ struct KernelRecord {
   uint64_t start_ns = 0, duration_ns = 0, cycles = 0;
   bool completed = false;  // false if it faulted, or the run ended first
   CounterValues counters;  // what the GPU's counters gained while it ran
+  uint64_t number = 0;     // of its launch
 };
 
 struct CopyRecord {
@@ -62,9 +70,11 @@ struct Recorder {
   std::function<void(const CopyRecord &)> on_copy;
   // One line, with no prefix or newline, on what a guest did wrong.
   std::function<void(const std::string &)> on_guest_error;
+  std::function<void(const LaunchRecord &)> on_launch;
+  trace_log *log = nullptr;
 
   // A module's signals go under its SystemC name.
-  trace_scope scope(const char *module_name, uint64_t hertz) const { return {trace, module_name, hertz}; }
+  trace_scope scope(const char *module_name, uint64_t hertz) const { return {trace, module_name, hertz, log}; }
 };
 
 }  // namespace gpuvp

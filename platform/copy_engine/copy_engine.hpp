@@ -29,6 +29,7 @@ class CopyEngines : public sc_core::sc_module, private Agenda::Client {
     };
   }
   uint64_t run(uint64_t start, uint64_t limit) override { return copy_engines_run(&model_, start, limit); }
+  void start_timing(uint64_t /*cycle*/) override { model_.setup.mode = MODE_AT; }
   void close_record(const copy_engine &engine, uint64_t cycle) const;
 
   Recorder &recorder_;

@@ -28,6 +28,14 @@ Dispatcher::Dispatcher(const sc_core::sc_module_name &name, const GpuContext &co
   recorder_.counters.add(dispatcher_counter_table, &model_.counters);
 }
 
+void Dispatcher::receive(message &received) {
+  const uint64_t cycle = dispatcher_receive(&model_, &received);
+  wake_at(cycle);
+  if (received.kind != MESSAGE_LAUNCH || !recorder_.on_launch) return;
+  const launch &details = reinterpret_cast<launch_job &>(received).launch;
+  recorder_.on_launch({details.serial, details.name, cycles_to_picoseconds(cycle, model_.setup.gpu.clock_hertz)});
+}
+
 void Dispatcher::open_record(const launch &details, uint64_t cycle) {
   running_[details.serial] = {&details, cycle, recorder_.counters.snapshot()};
 }
@@ -48,6 +56,7 @@ void Dispatcher::close_record(uint64_t serial, uint64_t cycle, bool completed) {
   record.start_ns = nanoseconds(kernel.start_cycle);
   record.cycles = cycle - kernel.start_cycle;
   record.duration_ns = nanoseconds(record.cycles);
+  record.number = serial;
   record.completed = completed;
   record.counters = recorder_.counters.totals(model_.setup.mode, kernel.counters_at_start);
   if (recorder_.on_kernel) recorder_.on_kernel(record);

@@ -33,9 +33,11 @@ class Dispatcher : public sc_core::sc_module, private Agenda::Client {
   };
 
   MessageReceiver receiver() {
-    return [this](message &received) { wake_at(dispatcher_receive(&model_, &received)); };
+    return [this](message &received) { receive(received); };
   }
   uint64_t run(uint64_t start, uint64_t limit) override { return dispatcher_run(&model_, start, limit); }
+  void start_timing(uint64_t /*cycle*/) override { model_.setup.mode = MODE_AT; }
+  void receive(message &received);
   void open_record(const launch &details, uint64_t cycle);
   void close_record(uint64_t serial, uint64_t cycle, bool completed);
 

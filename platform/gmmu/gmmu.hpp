@@ -25,6 +25,7 @@ class Gmmu : public sc_core::sc_module, private Agenda::Client {
 
  private:
   uint64_t run(uint64_t start, uint64_t limit) override { return gmmu_run(&model_, start, limit); }
+  void start_timing(uint64_t /*cycle*/) override { model_.mode = MODE_AT; }
 
   gmmu model_{};
 };

@@ -1,6 +1,7 @@
 #include "platform/gpu/gpu.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "platform/command_processor/command_processor.hpp"
 #include "platform/common/sparse_memory.hpp"
@@ -72,6 +73,10 @@ ShapeRegisters shape_registers(const Configuration &configuration) {
 Recorder recorder_in_front_of(Recorder *outer) {
   Recorder inner;
   inner.trace = outer ? outer->trace : nullptr;
+  inner.log = outer ? outer->log : nullptr;
+  inner.on_launch = [outer](const LaunchRecord &record) {
+    if (outer && outer->on_launch) outer->on_launch(record);
+  };
   inner.on_kernel = [outer](const KernelRecord &record) {
     if (outer && outer->on_kernel) outer->on_kernel(record);
   };
@@ -113,7 +118,7 @@ class GpuBase::Parts {
     if (outer) outer->counters.add(recorder.counters);
   }
 
-  const Configuration configuration;
+  Configuration configuration;
   const gpu_parameters shape = configuration.get<gpu_parameters>(gpu_parameter_table);
   Recorder recorder;
   SparseMemory memory{shape.memory_bytes};
@@ -170,6 +175,19 @@ void GpuBase::close_records() {
   parts_->dispatcher.close_records();
   parts_->copy_engines.close_records();
 }
+
+void GpuBase::start_timing() {
+  Configuration &machine = parts_->configuration;
+  if (std::exchange(machine.mode, MODE_AT) == MODE_LT) parts_->agenda.start_timing(agenda_window_cycles(machine));
+}
+
+std::vector<sm *> GpuBase::sm_models() const {
+  std::vector<sm *> models(parts_->sms.size());
+  std::transform(parts_->sms.begin(), parts_->sms.end(), models.begin(), [](const auto &sm) { return sm->model(); });
+  return models;
+}
+
+const sparse_memory &GpuBase::memory() const { return parts_->memory; }
 
 tlm::tlm_fw_transport_if<> &GpuBase::register_interface() { return parts_->link; }
 tlm::tlm_bw_transport_if<> &GpuBase::dma_interface() { return parts_->link.host; }

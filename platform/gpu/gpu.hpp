@@ -15,6 +15,9 @@
 #include "platform/config/configuration.hpp"
 #include "platform/dram/dram_binder.hpp"
 
+struct sm;
+struct sparse_memory;
+
 namespace gpuvp {
 
 // All of the GPU that does not depend on the width of its sockets.
@@ -40,6 +43,13 @@ class GpuBase : public sc_core::sc_module {
   // For a run that is cut short: hands the Recorder each kernel and copy that is still running, marked as not
   // completed, and brings the counters up to the present. Call it before reading them.
   void close_records();
+
+  // Takes a GPU that was built in `lt` to `at`, amid whatever it is doing. Its caches start empty.
+  void start_timing();
+
+  // For a debugger.
+  std::vector<sm *> sm_models() const;
+  const sparse_memory &memory() const;
 
  protected:
   GpuBase(const sc_core::sc_module_name &name, const Configuration &configuration, Recorder *recorder,

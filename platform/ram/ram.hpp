@@ -18,6 +18,7 @@ class Ram : public sc_core::sc_module {
   Ram(const sc_core::sc_module_name &name, uint64_t bytes, const sc_core::sc_time &latency);
 
   const sparse_memory &memory() const { return memory_; }
+  void set_latency(const sc_core::sc_time &latency) { latency_ = latency; }
 
  private:
   void transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &delay);

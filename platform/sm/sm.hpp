@@ -31,12 +31,17 @@ class Sm : public sc_core::sc_module, private Agenda::Client {
 
   Sm(const sc_core::sc_module_name &name, const GpuContext &context, SmCommons &commons, uint32_t index);
 
+  sm *model() const { return model_.get(); }
   std::vector<warp_report> warps() const;
   void count_waits() { sm_count_waits(model_.get(), agenda().clock().now()); }
   bool is_stuck() const { return sm_is_stuck(model_.get()); }
 
  private:
   uint64_t run(uint64_t start, uint64_t limit) override { return sm_run(model_.get(), start, limit); }
+  void start_timing(uint64_t cycle) override {
+    sm_start_timing(model_.get(), cycle);
+    wake_at(cycle);
+  }
   void receive(message &received);
 
   std::unique_ptr<sm, void (*)(sm *)> model_;

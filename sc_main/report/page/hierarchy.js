@@ -55,7 +55,8 @@ function hierarchyDiagram(run, {counters, duration}) {
 
 function addHierarchy(main, run) {
   const {bar, body} = addCard(main, 'hierarchy', 'Memory hierarchy');
-  const whole = {name: 'Whole run, with copies', counters: run.counters, duration: run.counters['sim.time_ns']};
+  const whole = {name: 'Whole run, with copies', counters: run.counters,
+                 duration: run.counters['sim.time_ns'] - (run.counters['sim.fast_forward_ns'] ?? 0)};
   const scopes = [...run.kernels, whole];
   const show = (index) => {
     const {counters} = scopes[index];

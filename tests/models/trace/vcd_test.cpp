@@ -24,7 +24,8 @@ class Writer {
   explicit Writer(std::vector<const char *> filters = {}, uint64_t from = 0, uint64_t to = NEVER)
       : filters_(std::move(filters)), file_(open_memstream(&bytes_, &size_)) {
     const auto ask_time = [](void *context) { return *static_cast<uint64_t *>(context); };
-    const vcd_options options{file_, filters_.data(), filters_.size(), from, to, ask_time, &now};
+    window = {from, to};
+    const trace_options options{file_, filters_.data(), filters_.size(), &window, ask_time, &now};
     vcd_ = vcd_create(&options);
   }
   Writer(const Writer &) = delete;
@@ -52,6 +53,7 @@ class Writer {
   }
 
   uint64_t now = 0;
+  trace_window window{};
 
  private:
   std::vector<const char *> filters_;
