@@ -31,6 +31,7 @@ Program companion_program(const std::string &text) {
 Software software_options(const CommandLine &line) {
   Software software;
   software.firmware_path = line.value("firmware").value_or(library_path("firmware.elf"));
+  software.namespaces = line.values("nvme");
   if (line.operands().size() > 1) {
     throw Error("run takes one program; its arguments go after --, as in: gpuvp run " + line.operands()[0] + " -- " +
                 line.operands()[1]);
@@ -85,7 +86,7 @@ std::optional<uint16_t> port_option(const CommandLine &line, const std::string &
 }
 
 void refuse_overwriting(const CommandLine &line, const Software &software) {
-  std::vector<std::string> taken;
+  std::vector<std::string> taken = software.namespaces;
   for (const Program &program : software.programs) taken.insert(taken.end(), {program.path, program.arguments[0]});
   for (const char *input : {"config", "firmware"}) {
     if (line.has(input)) taken.push_back(*line.value(input));
@@ -120,6 +121,7 @@ Syntax run_syntax() {
            {"max-time", "TIME", "stop at a simulated time, with status 124"},
            {"with", "'PROGRAM ARGS'", "run another program at the same time; may be repeated"},
            {"elf", "FILE", "load this in place of PROGRAM, which stays its name; once for each program"},
+           {"nvme", "FILE", "make a file a namespace of the NVMe controller, from 1; may be repeated"},
            {"firmware", "ELF", "boot a bare-metal image; PROGRAM is then optional"}},
           "  gpuvp run matmul.cu -- 208\n"
           "  gpuvp run --set gpu.sms=16 --stats stats.json matmul.cu\n"

@@ -45,6 +45,11 @@ enum semihosting_operation {
   SEMIHOSTING_DIRECTORY_PATH = 0x10e,   // directory, buffer, bytes -> length of its absolute path, with the NUL
   SEMIHOSTING_SET_PERMISSIONS = 0x10f,  // handle, permissions
 
+  // These plug the first bytes of an open file into the NVMe controller. The namespace outlasts the handle.
+  SEMIHOSTING_ATTACH_NAMESPACE = 0x140,  // namespace to replace or 0, handle, bytes, whether writable -> namespace
+  SEMIHOSTING_RESIZE_NAMESPACE = 0x141,  // namespace, bytes; the file's own size stays as it is
+  SEMIHOSTING_DETACH_NAMESPACE = 0x142,  // namespace
+
   SEMIHOSTING_TRACE = 0x180,  // an enum driver_signal of driver_counters.h, its new value
 };
 

@@ -48,9 +48,14 @@ static int64_t serve(struct semihosting *semihosting, const struct operation *op
   return operation->serve(semihosting, arguments);
 }
 
+static const struct operation *find_operation(uint64_t number) {
+  if (number < SEMIHOSTING_OPEN) return standard_operation(number);
+  return number < SEMIHOSTING_ATTACH_NAMESPACE ? file_operation(number) : namespace_operation(number);
+}
+
 struct semihosting_result semihosting_call(struct semihosting *semihosting, uint64_t operation, uint64_t argument) {
   bool standard = operation < SEMIHOSTING_OPEN;
-  int64_t value = serve(semihosting, standard ? standard_operation(operation) : file_operation(operation), argument);
+  int64_t value = serve(semihosting, find_operation(operation), argument);
   if (operation == SEMIHOSTING_SYS_EXIT || operation == SEMIHOSTING_SYS_EXIT_EXTENDED) {
     // A guest that asks to exit expects no return, even if it asks badly.
     return (struct semihosting_result){SEMIHOSTING_EXITED, value < 0 ? 1 : value};

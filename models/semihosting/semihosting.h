@@ -9,6 +9,7 @@
 
 #include "models/common/sparse_memory.h"
 
+struct nvme;
 struct semihosting;
 
 enum semihosting_outcome {
@@ -29,6 +30,9 @@ void semihosting_destroy(struct semihosting *semihosting);
 
 // Opens a file for the guest to read, as `struct boot_program` needs. Returns its handle, or a negated errno.
 int64_t semihosting_lend_file(struct semihosting *semihosting, const char *path);
+
+// Lets the guest make its files namespaces of a controller, which must outlast every call.
+void semihosting_connect_nvme(struct semihosting *semihosting, struct nvme *nvme);
 
 // Serves one trap, given a0 and a1. It may write to RAM; a guest that reads code follows that with `fence.i`.
 struct semihosting_result semihosting_call(struct semihosting *semihosting, uint64_t operation, uint64_t argument);

@@ -7,9 +7,10 @@
 #include <sys/stat.h>
 
 #include "models/common/sparse_memory.h"
+#include "models/nvme/nvme.h"
 #include "models/registers/semihosting.h"
 
-// Fewer than the usual limit of 1024 descriptors, so that the simulator can still write its own files.
+// Fewer than the usual limit of 1024 descriptors, to leave room for namespaces and the simulator's own files.
 #define MAX_HANDLES 768
 
 struct dirent;
@@ -36,6 +37,8 @@ struct semihosting {
   int standard_errno;
   int stdout_error;
   bool start_failed;
+  struct nvme *nvme;
+  bool attached[NVME_MAX_NAMESPACES];  // by the guest
 };
 
 // guest_memory.c. Both return NULL unless everything lies in RAM.
@@ -65,8 +68,9 @@ struct operation {
   int64_t (*serve)(struct semihosting *state, const uint64_t *arguments);
 };
 
-// file_operations.c and standard_operations.c. Both return NULL for a number that is not theirs.
+// From the files of the same names. Each returns NULL for a number that is not theirs.
 const struct operation *file_operation(uint64_t number);
+const struct operation *namespace_operation(uint64_t number);
 const struct operation *standard_operation(uint64_t number);
 
 int64_t open_path(struct semihosting *state, uint64_t directory, const char *path, uint64_t flags,

@@ -1,9 +1,12 @@
 #include "platform/board/board.hpp"
 
+#include <unistd.h>
+
 #include "platform/board/boot.hpp"
 #include "platform/bus/bus.hpp"
 #include "platform/clint/clint.hpp"
 #include "platform/host/host.hpp"
+#include "platform/nvme/nvme.hpp"
 #include "platform/plic/plic.hpp"
 #include "platform/ram/ram.hpp"
 #include "platform/uart/uart.hpp"
@@ -28,16 +31,22 @@ class Board::Parts {
         boot(software, configuration, ram.memory()),
         host("host", parameters.cores, configuration, recorder),
         clint("clint", parameters.cores, recorder),
-        plic("plic", {{BOARD_UART_INTERRUPT, "uart"}, {BOARD_GPU_INTERRUPT, "gpu"}}, parameters.cores, clock, recorder),
+        plic("plic", {{BOARD_UART_INTERRUPT, "uart"}, {BOARD_GPU_INTERRUPT, "gpu"}, {BOARD_NVME_INTERRUPT, "nvme"}},
+             parameters.cores, clock, recorder),
         uart("uart", software.console[0], software.console[1]),
         gpu("gpu", configuration, recorder),
-        bus("bus", parameters.cores + 1, address_map(), clock, parameters.bus_latency_cycles, recorder) {
+        nvme("nvme", configuration, recorder),
+        bus("bus", parameters.cores + 2, address_map(), clock, parameters.bus_latency_cycles, recorder) {
     bus.to_targets[0].bind(ram.socket);
     bus.to_targets[1].bind(gpu.registers);
     bus.to_targets[2].bind(clint.registers);
     bus.to_targets[3].bind(plic.registers);
     bus.to_targets[4].bind(uart.registers);
     gpu.dma.bind(bus.from_initiators[parameters.cores]);
+    bus.to_targets[5].bind(nvme.registers);
+    nvme.dma.bind(bus.from_initiators[parameters.cores + 1]);
+    wire(nvme.irq, plic.lines[2]);
+    attach_namespaces(software);
     wire(uart.irq, plic.lines[0]);
     wire(gpu.irq, plic.lines[1]);
     for (uint32_t id = 0; id < parameters.cores; id++) {
@@ -61,6 +70,7 @@ class Board::Parts {
   Plic plic;
   Uart uart;
   Gpu<> gpu;
+  Nvme<> nvme;
   Bus bus;
   std::vector<std::unique_ptr<sc_core::sc_signal<bool>>> wires;
   std::optional<int> exit_status;
@@ -77,7 +87,15 @@ class Board::Parts {
             {BOARD_GPU_BASE, BOARD_GPU_BYTES, false},  // so that every access is timed on the link
             {BOARD_CLINT_BASE, BOARD_CLINT_BYTES},
             {BOARD_PLIC_BASE, BOARD_PLIC_BYTES},
-            {BOARD_UART_BASE, BOARD_UART_BYTES}};
+            {BOARD_UART_BASE, BOARD_UART_BYTES},
+            {BOARD_NVME_BASE, BOARD_NVME_BYTES}};
+  }
+
+  void attach_namespaces(const Software &software) {
+    for (const std::string &path : software.namespaces) {
+      nvme.attach(path, access(path.c_str(), W_OK) == 0 ? NvmeBase::Access::read_write : NvmeBase::Access::read_only);
+    }
+    semihosting_connect_nvme(boot.services(), nvme.model());
   }
 
   void wire(sc_core::sc_out<bool> &from, sc_core::sc_in<bool> &to) {
@@ -161,7 +179,7 @@ bool Board::host_is_idle() const {
   for (const auto &core : parts_->host.cores()) {
     if (!core->is_idle()) return false;
   }
-  return !parts_->clint.has_deadline();
+  return !parts_->clint.has_deadline() && parts_->nvme.is_idle();
 }
 
 std::vector<std::string> Board::describe_cores() const {

@@ -1,5 +1,5 @@
-// The whole computer: host cores, RAM, CLINT, PLIC, UART and the GPU on one bus, as models/registers/board.h maps them.
-// It is no module itself, so its parts have short names: `host.core0`, `bus`, `gpu`.
+// The whole computer: host cores, RAM, CLINT, PLIC, UART, the GPU and NVMe on one bus, as models/registers/board.h maps
+// them. It is no module itself, so its parts have short names: `host.core0`, `bus`, `gpu`.
 //
 // Nothing ticks while idle, so a simulation that runs out of events before the guest exits is deadlocked.
 #pragma once
@@ -25,9 +25,10 @@ struct Program {
 };
 
 struct Software {
-  std::string firmware_path;            // of the ELF image that every core starts in
-  std::vector<Program> programs;        // for the firmware to run; a bare-metal image needs none
-  std::array<int, 3> console{0, 1, 2};  // descriptors of the guest's stdin, stdout and stderr
+  std::string firmware_path;              // of the ELF image that every core starts in
+  std::vector<Program> programs;          // for the firmware to run; a bare-metal image needs none
+  std::array<int, 3> console{0, 1, 2};    // descriptors of the guest's stdin, stdout and stderr
+  std::vector<std::string> namespaces{};  // files for the NVMe controller, numbered from 1
 };
 
 class Board {
@@ -62,7 +63,7 @@ class Board {
   std::vector<hart *> core_models() const;
   const sparse_memory &ram() const;
 
-  // Whether only the GPU could make the host run again: every core is asleep or halted, and no timer is armed.
+  // Whether only the GPU could make the host run again: no core is awake, no timer is armed, and NVMe is idle.
   bool host_is_idle() const;
 
   // A line for each core, such as "host.core0 waits for an interrupt at pc 0x80000124 (idle+0x8), in M mode".
