@@ -28,6 +28,7 @@ void command_processor_init(struct command_processor *processor, const struct co
                                           .interrupt.high_from = NEVER,
                                           .used_address_spaces = allocate(ADDRESS_SPACES, 1)};
   pool_init(&processor->doorbells, sizeof(struct doorbell));
+  fault_buffer_init(&processor->faults, &setup->trace);
   for (uint32_t index = 0; index < setup->parameters.queues; index++) {
     struct command_queue *queue = &processor->queues[index];
     queue->index = index;
@@ -40,6 +41,7 @@ void command_processor_destroy(struct command_processor *processor) {
   free(processor->queues);
   free(processor->used_address_spaces);
   pool_destroy(&processor->doorbells);
+  fault_buffer_destroy(&processor->faults);
 }
 
 uint64_t command_processor_time_ns(const struct command_processor *processor, uint64_t cycle) {
@@ -52,7 +54,7 @@ void command_processor_update_line(struct command_processor *processor, uint64_t
   interrupt->high_from = interrupt->status & interrupt->enable ? earlier(interrupt->high_from, arrival) : NEVER;
 }
 
-static void raise_interrupt(struct command_processor *processor, uint32_t cause, uint64_t cycle) {
+void command_processor_raise_interrupt(struct command_processor *processor, uint32_t cause, uint64_t cycle) {
   processor->counters.interrupts++;
   processor->interrupt.status |= cause;
   command_processor_update_line(processor, cycle);
@@ -70,7 +72,7 @@ static void stop_queue(struct command_processor *processor, struct command_queue
   queue->registers.error = queue->outcome.error;
   queue->registers.fault = queue->outcome.fault;
   processor->counters.errors++;
-  raise_interrupt(processor, GPU_INTERRUPT_ERROR, cycle);
+  command_processor_raise_interrupt(processor, GPU_INTERRUPT_ERROR, cycle);
 }
 
 static void prepare_launch(struct command_processor *processor, struct command_queue *queue) {
@@ -101,12 +103,14 @@ static void prepare_launch(struct command_processor *processor, struct command_q
                                         .has_carveout = options.flags & GPU_LAUNCH_CARVEOUT,
                                         .shared_carveout_bytes = options.shared_carveout_bytes,
                                         .argument_bytes = command->argument_bytes}};
+  job->launch.waits_on_faults = fault_buffer_is_on(&processor->faults);
+  job->launch.access_counts = fault_buffer_access_counts(&processor->faults);
   memcpy(job->launch.grid_size, command->grid_size, sizeof command->grid_size);
   memcpy(job->launch.block_size, command->block_size, sizeof command->block_size);
   memcpy(job->launch.arguments, arguments, command->argument_bytes);
 }
 
-static void prepare_copy(struct command_queue *queue) {
+static void prepare_copy(const struct command_processor *processor, struct command_queue *queue) {
   const struct gpu_copy_command *copy = &queue->command.copy;
   const struct gpu_fill_command *fill = &queue->command.fill;
   struct copy_job *job = &queue->request.copy;
@@ -129,6 +133,7 @@ static void prepare_copy(struct command_queue *queue) {
   }
   job->message.kind = MESSAGE_COPY;
   job->outcome = &queue->outcome;
+  job->waits_on_faults = fault_buffer_is_on(&processor->faults);
   job->page_table_root = queue->registers.page_table_root;
 }
 
@@ -149,7 +154,7 @@ static void prepare_request(struct command_processor *processor, struct command_
   switch (command->header.opcode) {
   case GPU_COMMAND_LAUNCH: prepare_launch(processor, queue); break;
   case GPU_COMMAND_COPY:
-  case GPU_COMMAND_FILL: prepare_copy(queue); break;
+  case GPU_COMMAND_FILL: prepare_copy(processor, queue); break;
   case GPU_COMMAND_INVALIDATE:
     queue->request.message = invalidation(processor, command->invalidate.address_space);
     break;
@@ -224,6 +229,18 @@ static void rouse_waits(struct command_processor *processor, uint64_t host_addre
   }
 }
 
+static bool copy_has_faulted(const struct command_queue *queue) {
+  return queue->running && queue->request.message.kind == MESSAGE_COPY && !queue->unanswered && !queue->abandoned &&
+         !queue->outcome.error && queue->request.copy.faulted;
+}
+
+static void resume_copy(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
+  struct copy_job *job = &queue->request.copy;
+  job->message.is_reply = job->faulted = job->was_replayed = false;
+  queue->unanswered = 1;
+  send_for(processor, queue, &job->message, cycle + processor->setup.parameters.decode_cycles);
+}
+
 static void end_command(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
   const union command *command = &queue->command;
   queue->running = false;
@@ -236,7 +253,8 @@ static void end_command(struct command_processor *processor, struct command_queu
     processor->counters.commands++;
     uint32_t signals = command->header.opcode == GPU_COMMAND_SIGNAL ? command->signal.flags : 0;
     if (signals & GPU_SIGNAL_WRITE) rouse_waits(processor, command->signal.host_address, cycle);
-    if (signals & GPU_SIGNAL_INTERRUPT) raise_interrupt(processor, GPU_INTERRUPT_SIGNAL(queue->index), cycle);
+    if (signals & GPU_SIGNAL_INTERRUPT)
+      command_processor_raise_interrupt(processor, GPU_INTERRUPT_SIGNAL(queue->index), cycle);
   }
 }
 
@@ -249,9 +267,11 @@ static void cancel_job(struct command_processor *processor, struct command_queue
   send_for(processor, queue, &queue->cancel, cycle + processor->setup.parameters.decode_cycles);
 }
 
-static void advance_queue(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
+void command_processor_advance_queue(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
   if (is_parked(queue)) {
     if (queue->must_look_again) issue_request(processor, queue, cycle);
+  } else if (copy_has_faulted(queue)) {
+    if (queue->request.copy.was_replayed) resume_copy(processor, queue, cycle);
   } else if (queue->running && !queue->unanswered && !queue->awaited_copies) {
     end_command(processor, queue, cycle);
   }
@@ -268,7 +288,7 @@ static void advance_queue(struct command_processor *processor, struct command_qu
 
 static void advance_all_queues(struct command_processor *processor, uint64_t cycle) {
   for (uint32_t index = 0; index < processor->setup.parameters.queues; index++) {
-    advance_queue(processor, &processor->queues[index], cycle);
+    command_processor_advance_queue(processor, &processor->queues[index], cycle);
   }
 }
 
@@ -299,13 +319,13 @@ static void take_answer(struct command_processor *processor, struct command_queu
   }
   for (uint32_t index = 0; index < processor->setup.parameters.queues; index++) {
     struct command_queue *other = &processor->queues[index];
-    if (answer->kind == MESSAGE_INVALIDATE && other->running && other->request.message.kind == MESSAGE_COPY &&
+    if (answer->kind == MESSAGE_INVALIDATE && other->unanswered && other->request.message.kind == MESSAGE_COPY &&
         other->request.message.address_space == answer->address_space) {
       queue->awaited_copies |= 1u << index;
     }
     if (!queue->unanswered && other->awaited_copies >> queue->index & 1) {
       other->awaited_copies &= ~(1u << queue->index);
-      advance_queue(processor, other, cycle);
+      command_processor_advance_queue(processor, other, cycle);
     }
   }
 }
@@ -324,7 +344,7 @@ static void take(struct command_processor *processor, struct message *message, u
   } else {
     take_answer(processor, queue, message, cycle);
   }
-  advance_queue(processor, queue, cycle);
+  command_processor_advance_queue(processor, queue, cycle);
   if (processor->must_flush) flush_next_address_space(processor, cycle);
 }
 
@@ -339,7 +359,8 @@ uint64_t command_processor_next_cycle(const struct command_processor *processor)
 uint64_t command_processor_run(struct command_processor *processor, uint64_t start, uint64_t limit) {
   while (command_processor_next_cycle(processor) < limit) {
     struct message *message = message_queue_pop(&processor->inbox);
-    take(processor, message, later(message->cycle, start));
+    uint64_t cycle = later(message->cycle, start);
+    if (!fault_buffer_take(processor, message, cycle)) take(processor, message, cycle);
   }
   return command_processor_next_cycle(processor);
 }
@@ -350,7 +371,8 @@ bool command_processor_awaits_only_kernels(const struct command_processor *proce
     bool is_active = queue->running && queue->request.message.kind != MESSAGE_LAUNCH && !is_parked(queue);
     if (queue->fetch.under_way || is_active) return false;
   }
-  return !processor->inbox.head && !processor->must_flush;
+  return !processor->inbox.head && !processor->must_flush && !processor->faults.is_writing &&
+         !processor->faults.orders_under_way;
 }
 
 void command_processor_ring_doorbell(struct command_processor *processor, struct command_queue *queue,
@@ -380,5 +402,6 @@ void command_processor_reset(struct command_processor *processor, uint64_t cycle
     processor->queues[index].registers = (struct queue_registers){0};
   }
   processor->interrupt = (struct interrupt){.high_from = NEVER};
+  fault_buffer_reset(&processor->faults);
   processor->must_flush = true;
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "models/command_processor/command.h"
+#include "models/command_processor/fault_buffer.h"
 #include "models/common/counter.h"
 #include "models/common/parameter.h"
 #include "models/common/pool.h"
@@ -106,6 +107,7 @@ struct command_processor {
   struct command_processor_setup setup;
   struct command_queue *queues;
   struct interrupt interrupt;
+  struct fault_buffer faults;
   struct message_queue inbox;
   struct pool doorbells;
   uint64_t launches;
@@ -137,3 +139,6 @@ void command_processor_reset_queue(struct command_processor *processor, struct c
 void command_processor_reset(struct command_processor *processor, uint64_t cycle);
 // Call it once the interrupt's status or enable has changed.
 void command_processor_update_line(struct command_processor *processor, uint64_t cycle);
+void command_processor_raise_interrupt(struct command_processor *processor, uint32_t cause, uint64_t cycle);
+// Call it once what the queue waits for may have happened.
+void command_processor_advance_queue(struct command_processor *processor, struct command_queue *queue, uint64_t cycle);

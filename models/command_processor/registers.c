@@ -44,6 +44,8 @@ static struct command_queue *queue_at(const struct command_processor *processor,
 
 enum register_access gpu_register_access(const struct command_processor *processor, uint64_t offset) {
   if (offset % sizeof(uint32_t)) return REGISTER_ABSENT;
+  if (fault_buffer_has_register(offset))
+    return fault_buffer_is_writable(offset) ? REGISTER_WRITABLE : REGISTER_READ_ONLY;
   if (queue_at(processor, offset)) {
     offset %= GPU_QUEUE_STRIDE;
     if (offset == GPU_QUEUE_STATE) return REGISTER_READ_ONLY;
@@ -83,6 +85,7 @@ static uint32_t stopped_queues(const struct command_processor *processor) {
 uint32_t gpu_register_read(const struct command_processor *processor, uint64_t offset, uint64_t cycle) {
   struct command_queue *queue = queue_at(processor, offset);
   if (queue) return read_queue(queue, offset % GPU_QUEUE_STRIDE);
+  if (fault_buffer_has_register(offset)) return fault_buffer_read(&processor->faults, offset);
   switch (offset) {
   case GPU_TIME_NS: return (uint32_t)command_processor_time_ns(processor, cycle);
   case GPU_TIME_NS + 4: return (uint32_t)(command_processor_time_ns(processor, cycle) >> 32);
@@ -110,6 +113,10 @@ void gpu_register_write(struct command_processor *processor, uint64_t offset, ui
   struct command_queue *queue = queue_at(processor, offset);
   if (queue) {
     write_queue(processor, queue, offset % GPU_QUEUE_STRIDE, value, cycle);
+    return;
+  }
+  if (fault_buffer_has_register(offset)) {
+    fault_buffer_write(processor, offset, value, cycle);
     return;
   }
   if (offset == GPU_INTERRUPT_ENABLE) {

@@ -88,6 +88,27 @@ static void apply_translation(struct chunk *chunk, enum side side, uint64_t entr
   }
 }
 
+// The chunks before it go on, so that each try gets further.
+static void stop_at_fault(struct chunk *chunk, uint64_t address) {
+  struct copy_engine *engine = chunk->engine;
+  if (chunk->offset >= engine->end_bytes) return;
+  engine->job->resume_bytes = engine->end_bytes = chunk->offset;
+  engine->job->faulted = true;
+  engine->job->fault_address = address;
+}
+
+static void take_translation(struct chunk *chunk, enum side side, const struct message *answer) {
+  if (answer->access & ACCESS_WAITS && !gpu_page_allows(answer->translation.entry, side == DESTINATION)) {
+    stop_at_fault(chunk, answer->address);
+  } else {
+    apply_translation(chunk, side, answer->translation.entry);
+  }
+}
+
+static bool is_dropped(const struct chunk *chunk) {
+  return chunk->engine->stopping || chunk->offset >= chunk->engine->end_bytes;
+}
+
 // This and the steps below return whether the chunk has to wait.
 static bool translate(struct copy_engines *copier, struct chunk *chunk, enum side side, uint64_t cycle) {
   const struct copy_job *job = chunk->engine->job;
@@ -105,6 +126,7 @@ static bool translate(struct copy_engines *copier, struct chunk *chunk, enum sid
     *request = ring_request(copier, job, MESSAGE_TRANSLATE);
     request->destination = gmmu_endpoint(&copier->setup.gpu);
     request->address = range->address;
+    request->access = (side == DESTINATION ? ACCESS_WRITES : 0) | (job->waits_on_faults ? ACCESS_WAITS : 0);
     request->translation.page_table_root = job->page_table_root;
     message_send(&copier->setup.ring, request, cycle);
     return true;
@@ -205,7 +227,7 @@ static void count(struct copy_engines *copier, const struct chunk *chunk, uint64
 // Takes the chunk through its steps until it has to wait, or is no more.
 static void advance_chunk(struct copy_engines *copier, struct chunk *chunk, uint64_t cycle) {
   struct copy_engine *engine = chunk->engine;
-  while (!engine->stopping && chunk->next_step != FINISH) {
+  while (!is_dropped(chunk) && chunk->next_step != FINISH) {
     enum step step = chunk->next_step++;
     enum side side = step == TRANSLATE_SOURCE || step == READ ? SOURCE : DESTINATION;
     if (side == SOURCE && engine->job->is_fill) {
@@ -214,7 +236,7 @@ static void advance_chunk(struct copy_engines *copier, struct chunk *chunk, uint
       return;
     }
   }
-  if (!engine->stopping) count(copier, chunk, cycle);
+  if (!is_dropped(chunk)) count(copier, chunk, cycle);
   engine->chunks--;
   pool_give_back(&copier->chunks, chunk);
 }
@@ -280,10 +302,14 @@ static void advance_engine(struct copy_engines *copier, struct copy_engine *engi
       *engine = (struct copy_engine){.job = job,
                                      .kind = kind_of(job, job->source, job->destination),
                                      .start_cycle = cycle,
+                                     .started_bytes = job->resume_bytes,
+                                     .finished_bytes = job->resume_bytes,
+                                     .resumed_bytes = job->resume_bytes,
+                                     .end_bytes = job->bytes,
                                      .signal = engine->signal};
-      trace_change(&copier->setup.trace, engine->signal, cycle, engine->job->bytes);
+      trace_change(&copier->setup.trace, engine->signal, cycle, job->bytes - job->resume_bytes);
     }
-    while (!engine->stopping && engine->started_bytes < engine->job->bytes &&
+    while (!engine->stopping && engine->started_bytes < engine->end_bytes &&
            has_room_for_chunk(&copier->setup.parameters, engine)) {
       start_chunk(copier, engine, cycle);
     }
@@ -319,7 +345,7 @@ static void take_line(struct copy_engines *copier, struct line *line, uint64_t c
 static void take_answer(struct copy_engines *copier, struct chunk *chunk, uint64_t cycle) {
   const struct message *answer = &chunk->request.message;
   enum side side = chunk->next_step == TRANSLATE_DESTINATION || chunk->next_step == WRITE ? SOURCE : DESTINATION;
-  if (answer->kind == MESSAGE_TRANSLATE) apply_translation(chunk, side, answer->translation.entry);
+  if (answer->kind == MESSAGE_TRANSLATE) take_translation(chunk, side, answer);
   if (answer->kind == MESSAGE_DMA && answer->failed)
     fail(chunk, side, GPU_ERROR_HOST_BUS, "was refused by the host's bus");
   resume_chunk(copier, chunk, cycle);

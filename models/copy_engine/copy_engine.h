@@ -65,6 +65,7 @@ struct copy_engine {
   struct copy_job *job;
   enum copy_kind kind;  // a virtual address counts as the GPU's until it is translated
   uint64_t start_cycle, started_bytes, finished_bytes;
+  uint64_t resumed_bytes, end_bytes;   // this try's start; the job's end, or its first chunk to have faulted
   bool stopping;                       // after an error or a cancellation
   uint32_t chunks, lines;              // under way
   uint64_t line_slot;                  // the earliest for the next line; a cycle has lines_per_cycle of them

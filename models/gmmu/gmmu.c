@@ -7,6 +7,9 @@
 DEFINE_PARAMETER_TABLE(gmmu, GMMU_PARAMETERS, NULL);
 DEFINE_COUNTER_TABLE(gmmu, GMMU_COUNTERS);
 
+// A page that has been forgotten is only reported twice.
+enum { REMEMBERED_REPORTS = 4096 };
+
 enum lookup_outcome { LOOKUP_NONE, LOOKUP_HIT, LOOKUP_MISS };
 static const char *const outcome_names[] = {"idle", "hit", "miss", NULL};
 
@@ -28,18 +31,26 @@ void gmmu_init(struct gmmu *gmmu, const struct gmmu_setup *setup) {
       .walkers = allocate(setup->parameters->walkers, sizeof *gmmu->walkers),
       .relays = allocate(setup->gpu->sms, sizeof *gmmu->relays),
       .trace = setup->trace,
+      .epoch = 1,
   };
   tlb_init(&gmmu->tlb, gmmu->parameters.base_entries, gmmu->parameters.large_entries);
   if (gmmu->parameters.walk_cache_entries) tlb_array_init(&gmmu->walk_cache, gmmu->parameters.walk_cache_entries);
+  tlb_array_init(&gmmu->reported, REMEMBERED_REPORTS);
+  pool_init(&gmmu->reports, sizeof(struct message));
   gmmu->signals.lookup = trace_declare(&gmmu->trace, 2, outcome_names, "lookup");
   gmmu->signals.miss_address = trace_declare(&gmmu->trace, 64, NULL, "miss_address");
   gmmu->signals.walkers = trace_declare(&gmmu->trace, 11, NULL, "walkers_used");
   gmmu->signals.invalidating = trace_declare(&gmmu->trace, 1, NULL, "invalidating");
+  gmmu->signals.walk_address = trace_declare(&gmmu->trace, 64, NULL, "walk_address");
+  gmmu->signals.fault_address = trace_declare(&gmmu->trace, 64, NULL, "fault_address");
+  gmmu->signals.replaying = trace_declare(&gmmu->trace, 1, NULL, "replaying");
 }
 
 void gmmu_destroy(struct gmmu *gmmu) {
   tlb_destroy(&gmmu->tlb);
   tlb_array_destroy(&gmmu->walk_cache);
+  tlb_array_destroy(&gmmu->reported);
+  pool_destroy(&gmmu->reports);
   free(gmmu->walkers);
   free(gmmu->relays);
 }
@@ -47,10 +58,39 @@ void gmmu_destroy(struct gmmu *gmmu) {
 // One latency for everything keeps messages in the order of their causes, so no old entry follows an invalidation.
 static uint64_t departure(const struct gmmu *gmmu) { return gmmu->now + gmmu->parameters.latency_cycles; }
 
+static bool allows(uint64_t entry, const struct message *request) {
+  return gpu_page_allows(entry, request->access & ACCESS_WRITES);
+}
+
+static void report_fault(struct gmmu *gmmu, const struct message *request) {
+  uint64_t page = request->address / GPU_BASE_PAGE_BYTES, mark = gmmu->epoch << 1 | (request->access & ACCESS_WRITES);
+  if (tlb_array_lookup(&gmmu->reported, request->address_space, page) >= mark) return;
+  tlb_array_insert(&gmmu->reported, request->address_space, page, mark);
+  struct message *report = pool_take(&gmmu->reports);
+  *report = (struct message){.address = request->address,
+                             .source = gmmu_endpoint(&gmmu->gpu),
+                             .destination = hub_endpoint(&gmmu->gpu),
+                             .kind = MESSAGE_FAULT,
+                             .program = request->program,
+                             .address_space = request->address_space,
+                             .access = request->access,
+                             .tag = request->source};
+  message_send(&gmmu->rings, report, departure(gmmu));
+}
+
 static void answer(struct gmmu *gmmu, struct message *request, uint64_t entry) {
-  gmmu->counters.faults += !entry;
+  if (!allows(entry, request)) {
+    gmmu->counters.faults++;
+    trace_change(&gmmu->trace, gmmu->signals.fault_address, gmmu->now, request->address);
+    if (request->access & ACCESS_WAITS) report_fault(gmmu, request);
+  }
   request->translation.entry = entry;
   message_reply(&gmmu->rings, request, departure(gmmu));
+}
+
+static uint64_t look_up(struct gmmu *gmmu, const struct message *request) {
+  uint64_t entry = tlb_lookup(&gmmu->tlb, request->address_space, request->address);
+  return allows(entry, request) ? entry : 0;
 }
 
 // Names the table at a level that an address goes through.
@@ -148,6 +188,7 @@ static void give_to_walker(struct gmmu *gmmu, struct gmmu_walker *walker, struct
   gmmu->counters.walks++;
   gmmu->busy_walkers++;
   trace_change(&gmmu->trace, gmmu->signals.walkers, gmmu->now, gmmu->busy_walkers);
+  trace_change(&gmmu->trace, gmmu->signals.walk_address, gmmu->now, request->address);
   walker->first_cycle = gmmu->now;
   begin_walk(gmmu, walker);
   continue_walk(gmmu, walker);
@@ -157,7 +198,7 @@ static void give_to_walker(struct gmmu *gmmu, struct gmmu_walker *walker, struct
 static void serve_queued_misses(struct gmmu *gmmu) {
   while (gmmu->queued_misses.head) {
     const struct message *request = gmmu->queued_misses.head;
-    uint64_t entry = tlb_lookup(&gmmu->tlb, request->address_space, request->address);
+    uint64_t entry = look_up(gmmu, request);
     if (entry) {
       gmmu->counters.merged_misses++;
       answer(gmmu, message_queue_pop(&gmmu->queued_misses), entry);
@@ -174,7 +215,7 @@ static void translate(struct gmmu *gmmu, struct message *request) {
     answer(gmmu, request, page_table_walk(gmmu->memory, 0, request->address));
     return;
   }
-  uint64_t entry = tlb_lookup(&gmmu->tlb, request->address_space, request->address);
+  uint64_t entry = look_up(gmmu, request);
   trace_change(&gmmu->trace, gmmu->signals.lookup, gmmu->now, entry ? LOOKUP_HIT : LOOKUP_MISS);
   trace_change(&gmmu->trace, gmmu->signals.lookup, gmmu->now + 1, LOOKUP_NONE);
   if (entry) {
@@ -202,16 +243,18 @@ static void take_entry(struct gmmu *gmmu, struct gmmu_walker *walker) {
   if (!walker->requests.head) serve_queued_misses(gmmu);
 }
 
-static void relay_invalidation(struct gmmu *gmmu) {
-  const struct message *request = gmmu->invalidations.head;
-  trace_change(&gmmu->trace, gmmu->signals.invalidating, gmmu->now, request != NULL);
+static void relay_broadcast(struct gmmu *gmmu) {
+  const struct message *request = gmmu->broadcasts.head;
+  trace_change(&gmmu->trace, gmmu->signals.invalidating, gmmu->now, request && request->kind == MESSAGE_INVALIDATE);
+  trace_change(&gmmu->trace, gmmu->signals.replaying, gmmu->now, request && request->kind == MESSAGE_REPLAY);
   if (!request) return;
   gmmu->unanswered_relays = gmmu->gpu.sms;
   for (uint32_t sm = 0; sm < gmmu->gpu.sms; sm++) {
     gmmu->relays[sm] = (struct message){
         .source = gmmu_endpoint(&gmmu->gpu),
         .destination = sm_endpoint(sm),
-        .kind = MESSAGE_INVALIDATE,
+        .kind = request->kind,
+        .address = request->address,
         .program = request->program,
         .address_space = request->address_space,
     };
@@ -220,7 +263,7 @@ static void relay_invalidation(struct gmmu *gmmu) {
 }
 
 // From here on no old entry leaves the GMMU: walks under way start again from the root.
-static void invalidate(struct gmmu *gmmu, struct message *request) {
+static void invalidate(struct gmmu *gmmu, const struct message *request) {
   gmmu->counters.invalidations++;
   tlb_invalidate(&gmmu->tlb, request->address_space);
   tlb_array_invalidate(&gmmu->walk_cache, request->address_space);
@@ -228,14 +271,22 @@ static void invalidate(struct gmmu *gmmu, struct message *request) {
     struct gmmu_walker *walker = &gmmu->walkers[index];
     if (walker->requests.head && walker->requests.head->address_space == request->address_space) walker->stale = true;
   }
-  message_queue_push(&gmmu->invalidations, request);
-  if (gmmu->invalidations.head == request) relay_invalidation(gmmu);
+}
+
+static void broadcast(struct gmmu *gmmu, struct message *request) {
+  if (request->kind == MESSAGE_INVALIDATE) {
+    invalidate(gmmu, request);
+  } else {
+    gmmu->epoch++;
+  }
+  message_queue_push(&gmmu->broadcasts, request);
+  if (gmmu->broadcasts.head == request) relay_broadcast(gmmu);
 }
 
 static void take_relay_reply(struct gmmu *gmmu) {
   if (--gmmu->unanswered_relays) return;
-  message_reply(&gmmu->rings, message_queue_pop(&gmmu->invalidations), departure(gmmu));
-  relay_invalidation(gmmu);
+  message_reply(&gmmu->rings, message_queue_pop(&gmmu->broadcasts), departure(gmmu));
+  relay_broadcast(gmmu);
 }
 
 uint64_t gmmu_run(struct gmmu *gmmu, uint64_t start, uint64_t limit) {
@@ -248,10 +299,12 @@ uint64_t gmmu_run(struct gmmu *gmmu, uint64_t start, uint64_t limit) {
       translate(gmmu, message);
     } else if (message->kind == MESSAGE_READ) {
       take_entry(gmmu, &gmmu->walkers[message->tag]);
+    } else if (message->kind == MESSAGE_FAULT) {
+      pool_give_back(&gmmu->reports, message);
     } else if (message->is_reply) {
       take_relay_reply(gmmu);
     } else {
-      invalidate(gmmu, message);
+      broadcast(gmmu, message);
     }
   }
   return message_queue_next_cycle(&gmmu->inbox);

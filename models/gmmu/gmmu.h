@@ -1,14 +1,17 @@
-// The GMMU: the shared TLB, the page walkers and their cache, and the relay of invalidations to the SMs.
+// The GMMU: the shared TLB, the page walkers and their cache, the reporting of faults, and the relay of invalidations
+// and replays to the SMs.
 //
 // A miss joins a walk of the same 4 KiB page, or takes a free walker, or queues for one and then looks again. A walker
 // starts at the lowest table that the walk cache knows, and reads each entry through the rings and the L2; in `lt` it
-// reads them at once. An address that is not mapped is never remembered.
+// reads them at once. An address that is not mapped is never remembered, and a write that finds a read-only entry
+// walks again. A fault is answered like any translation: the access waits at its SM or its queue, not here.
 //
 // Not modelled: a limit on the TLB's look-ups each cycle, beyond the width of its port on the rings.
 #pragma once
 
 #include "models/common/counter.h"
 #include "models/common/cycles.h"
+#include "models/common/pool.h"
 #include "models/gmmu/page_walk.h"
 #include "models/gpu/shape.h"
 #include "models/message/message.h"
@@ -34,7 +37,8 @@
   X(walks, "gpu.mmu.walks", "walks", BOTH_MODES, "Page walks") \
   X(walk_reads, "gpu.mmu.walk_reads", "entries", BOTH_MODES, "Page-table entries that the walkers read") \
   X(walk_cycles, "gpu.mmu.walk_cycles", "cycles", AT_ONLY, "What the walks took, added together") \
-  X(faults, "gpu.mmu.faults", "translations", BOTH_MODES, "Translations of an address that is not mapped") \
+  X(faults, "gpu.mmu.faults", "translations", BOTH_MODES, \
+    "Translations that the page tables do not allow; a replay that fails counts again") \
   X(invalidations, "gpu.mmu.invalidations", "invalidations", BOTH_MODES, \
     "Times an address space was dropped from every TLB")
 // clang-format on
@@ -63,13 +67,16 @@ struct gmmu {
   struct gmmu_walker *walkers;
   uint32_t busy_walkers;
   struct message_queue queued_misses;
-  struct message_queue invalidations;  // the first is with the SMs
-  struct message *relays;              // its copies, one for each SM
+  struct message_queue broadcasts;  // invalidations, replays and cancellations; the first is with the SMs
+  struct message *relays;           // its copies, one for each SM
   uint32_t unanswered_relays;
+  struct pool reports;
+  struct tlb_array reported;  // for each page, the `epoch` of its latest report and whether that was of a write
+  uint64_t epoch;             // goes up with each replay or cancellation
   struct gmmu_counters counters;
   struct trace_scope trace;
   struct {
-    trace_signal lookup, miss_address, walkers, invalidating;
+    trace_signal lookup, miss_address, walkers, walk_address, invalidating, replaying, fault_address;
   } signals;
 };
 

@@ -14,6 +14,8 @@ struct launch {
   uint64_t page_table_root;
   uint16_t address_space;
   uint16_t program;
+  bool waits_on_faults;     // the fault buffer was on when it started
+  uint32_t *access_counts;  // NULL unless it counts; see gpu_faults.h
   uint32_t grid_size[3];
   uint32_t block_size[3];
   uint32_t registers;           // for each thread, counted in 32-bit words

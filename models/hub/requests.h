@@ -60,4 +60,8 @@ struct copy_job {
   uint64_t page_table_root;
   bool is_fill;
   uint32_t pattern;
+  // A job that waits on faults comes back at one, to be sent again after a replay.
+  bool waits_on_faults, faulted, was_replayed;
+  uint64_t fault_address;
+  uint64_t resume_bytes;  // all before this is done
 };

@@ -22,6 +22,11 @@ enum message_kind {
   // Hub to GMMU, and GMMU to every SM: drop the translations of `address_space`. Answered once the accesses that
   // used them have drained.
   MESSAGE_INVALIDATE,
+  // GMMU to hub: an access waits on a fault. `tag` is the endpoint that made it.
+  MESSAGE_FAULT,
+  // Hub to GMMU, and GMMU to every SM: the accesses that wait try again, or those on the page at `address` fail.
+  MESSAGE_REPLAY,
+  MESSAGE_CANCEL_FAULT,
   // Dispatcher to SM, over its control port. Answered when the block has ended and its accesses have drained.
   MESSAGE_RUN_BLOCK,
   // Dispatcher to SM: end the blocks of `launch_serial` now. They are answered as usual.
@@ -29,6 +34,12 @@ enum message_kind {
 };
 
 enum cache_hint { CACHE_HINT_NONE };
+
+// What a translation is for.
+enum access_flags {
+  ACCESS_WRITES = 1,
+  ACCESS_WAITS = 2,  // on a fault, which is therefore reported
+};
 
 struct message {
   struct message *next;          // for whichever queue holds it
@@ -43,7 +54,8 @@ struct message {
   uint8_t whole_sectors;  // those that a write covers entirely, which need no fetch
   uint16_t program;
   uint16_t address_space;
-  uint32_t tag;  // the sender's own
+  uint8_t access;  // enum access_flags
+  uint32_t tag;    // the sender's own
   union {
     struct {
       struct ordered_access *access;

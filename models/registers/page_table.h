@@ -3,6 +3,7 @@
 // A root address of 0 turns translation off: addresses are then offsets into GPU memory.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define GPU_PAGE_TABLE_LEVELS 4
@@ -23,6 +24,10 @@ static inline unsigned gpu_page_table_index(uint64_t virtual_address, unsigned l
 
 static inline uint64_t gpu_page_bytes(uint64_t entry) {
   return entry & GPU_PAGE_LARGE ? GPU_LARGE_PAGE_BYTES : GPU_BASE_PAGE_BYTES;
+}
+
+static inline bool gpu_page_allows(uint64_t entry, bool writes) {
+  return entry & (writes ? GPU_PAGE_WRITABLE : GPU_PAGE_VALID);
 }
 
 // Where the entry that maps a page puts an address within it.

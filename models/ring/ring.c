@@ -108,7 +108,7 @@ static inline uint32_t bytes_of(const struct message *message) {
 uint32_t ring_message_bytes(const struct message *message) { return bytes_of(message); }
 
 static enum ring_class class_of(const struct message *message) {
-  if (message->kind == MESSAGE_TRANSLATE || message->kind == MESSAGE_INVALIDATE) return RING_TRANSLATIONS;
+  if (message->kind >= MESSAGE_TRANSLATE && message->kind <= MESSAGE_CANCEL_FAULT) return RING_TRANSLATIONS;
   return message->is_reply ? RING_REPLIES : RING_REQUESTS;
 }
 

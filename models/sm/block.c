@@ -3,6 +3,7 @@
 #include "models/common/allocate.h"
 #include "models/sm/issue.h"
 #include "models/sm/l1.h"
+#include "models/sm/translation.h"
 
 enum { REGISTER_RA = 1, REGISTER_SP = 2, REGISTER_TP = 4, REGISTER_A0 = 10 };
 
@@ -149,6 +150,7 @@ void block_abort(struct sm *sm, struct block *block) {
     struct warp *warp = block_warp(sm, block, number);
     if (warp->status != STATUS_ENDED) end_warp(sm, warp);
   }
+  translation_drop_faults(sm, block);
   block_finish_if_drained(sm, block);
 }
 

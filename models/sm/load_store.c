@@ -132,16 +132,12 @@ static uint64_t access_page(const struct instruction *instruction, struct addres
   const struct operation *operation = instruction->operation;
   uint64_t address = first_address(addresses, lanes), entry = translation_find(sm, warp->kernel->launch, address);
   if (!instruction->is_replay) (*(entry ? &sm->counters.tlb_hits : &sm->counters.tlb_misses))++;
-  if (!entry) {
+  if (!gpu_page_allows(entry, operation->memory.action != ORDERED_LOAD)) {
     uint64_t page_bytes = sm->translation.likely_page_bytes;
     uint64_t parked = lanes_in(sm, addresses, lanes, address & ~(page_bytes - 1), page_bytes);
     warp->parked_lanes |= parked;
     translation_request(sm, warp, parked, address);
     return parked;
-  }
-  if (operation->memory.action != ORDERED_LOAD && !(entry & GPU_PAGE_WRITABLE)) {
-    fault(sm, warp, lanes, FAULT_ILLEGAL_ADDRESS);
-    return 0;
   }
 
   struct lane_offsets access;

@@ -53,6 +53,7 @@ const char *atomics_scheme_name(uint32_t index);
   X(COUNT, l1_mshrs, "gpu.l1.mshrs", 256, RANGE(1, 4096), "Lines that an L1 can be fetching at once") \
   X(COUNT, l1_writes, "gpu.l1.outstanding_writes", 256, RANGE(1, 4096), \
     "Stores, atomics and volatile accesses that an L1 can have unanswered, in lines") \
+  X(FLAG, ideal_tlb, "gpu.mmu.ideal_tlb", false, TRUE_OR_FALSE, "Whether every mapped page hits in an SM's TLB") \
   X(COUNT, tlb_base_entries, "gpu.mmu.l1_tlb.base_entries", 64, RANGE(1, 4096), "4 KiB entries in an SM's TLB") \
   X(COUNT, tlb_large_entries, "gpu.mmu.l1_tlb.large_entries", 16, RANGE(1, 4096), "2 MiB entries in an SM's TLB") \
   X(CHOICE, atomics_scheme, "gpu.atomics.scheme", 0, CHOICES(atomics_scheme_name), "Where global atomics are ordered")

@@ -1,10 +1,12 @@
 // Where an SM's warps stand, for a run that has stopped short.
 #include "models/sm/block.h"
+#include "models/sm/translation.h"
 
 static const char *describe(const struct sm *sm, const struct warp *warp, const struct path *path) {
   if (path->state == PATH_AT_BARRIER) return "at a barrier";
   if (watchdog_says_stuck(warp, sm->commons)) return "spinning";
   if (path != &warp->paths.running) return "waiting for other lanes";
+  if (translation_has_faulted(sm, warp)) return "waiting for a page fault to be served";
   if (warp->status == STATUS_PARKED && !warp->ordering_lanes) return "waiting for a translation";
   return warp->status == STATUS_PARKED || warp->status == STATUS_AWAITING_ANSWER ? "waiting for memory" : "running";
 }

@@ -63,6 +63,7 @@ static void declare_signals(struct sm *sm) {
   signals->blocks = trace_declare(scope, 8, NULL, "blocks");
   signals->mshrs = trace_declare(scope, 16, NULL, "mshrs_used");
   signals->tlb_misses = trace_declare(scope, 16, NULL, "tlb_misses");
+  signals->faults = trace_declare(scope, 16, NULL, "faults");
   signals->warps = allocate(count, sizeof *signals->warps);
   for (unsigned slot = 0; slot < count; slot++) {
     struct warp_signals *warp = &signals->warps[slot];
@@ -147,6 +148,8 @@ void sm_handle_arrivals(struct sm *sm) {
     case MESSAGE_RUN_BLOCK: block_admit(sm, message); break;
     case MESSAGE_ABORT: abort_launch(sm, message); break;
     case MESSAGE_INVALIDATE: translation_invalidate(sm, message); break;
+    case MESSAGE_REPLAY:
+    case MESSAGE_CANCEL_FAULT: translation_end_faults(sm, message); break;
     case MESSAGE_TRANSLATE: translation_answer(sm, (struct request *)message); break;
     default: l1_answer(sm, (struct request *)message); break;
     }

@@ -71,6 +71,9 @@ struct translation {
   uint32_t requests_of_generation[2];
   struct message_queue invalidations;  // the first waits for the previous generation to drain
   struct miss_table misses;
+  struct request *faulted, **faulted_end;  // those that wait for a replay, oldest first
+  uint32_t faulted_count;
+  uint32_t replays;  // and cancellations, that have arrived
 };
 
 struct warp_signals {
@@ -79,7 +82,7 @@ struct warp_signals {
 
 struct sm_signals {
   struct trace_scope scope;
-  trace_signal blocks, mshrs, tlb_misses;
+  trace_signal blocks, mshrs, tlb_misses, faults;
   log_channel instructions;
   struct warp_signals *warps;  // NULL unless one of them is watched
 };

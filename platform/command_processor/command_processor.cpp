@@ -30,6 +30,7 @@ CommandProcessor::CommandProcessor(const sc_core::sc_module_name &name, const Gp
   setup.trace = context.scope(*this);
   command_processor_init(&model_, &setup);
   recorder_.counters.add(command_processor_counter_table, &model_.counters);
+  recorder_.counters.add(fault_buffer_counter_table, &model_.faults.counters);
   irq_signal_ = trace_declare(&setup.trace, 1, nullptr, "irq");
 
   registers.register_b_transport(this, &CommandProcessor::b_transport);

@@ -28,7 +28,7 @@ void CopyEngines::close_record(const copy_engine &engine, uint64_t cycle) const 
   CopyRecord record;
   record.kind = KIND_NAMES[engine.kind];
   record.engine = static_cast<uint32_t>(&engine - model_.engines);
-  record.bytes = engine.finished_bytes;
+  record.bytes = engine.finished_bytes - engine.resumed_bytes;
   record.start_ns = nanoseconds(engine.start_cycle);
   record.duration_ns = nanoseconds(cycle - engine.start_cycle);
   record.completed = engine.finished_bytes == engine.job->bytes;

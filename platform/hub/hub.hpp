@@ -19,7 +19,7 @@ class Hub : public sc_core::sc_module {
     return [this](message &sent) { ring.send(sent); };
   }
   MessageTarget &recipient(const message &received) {
-    if (received.kind == MESSAGE_INVALIDATE) return commands;
+    if (received.kind >= MESSAGE_INVALIDATE && received.kind <= MESSAGE_CANCEL_FAULT) return commands;
     return received.kind == MESSAGE_PERFORM ? host_access : copy_engines;
   }
 };

@@ -41,6 +41,9 @@ struct backing_type {
   // The GPU is about to need a run: begins whatever I/O that takes, read-ahead included. Returns whether `hold` would
   // now give all of it without I/O. Each block of a batch is announced first, and those that are ready go first.
   bool (*expect)(void *store, uint64_t offset, uint64_t bytes);
+  // Takes the place of the prefetcher. Given how many pages of a block have faulted in this batch and how many the GPU
+  // has, returns the power of two, from a page to a block, that each fault is widened to.
+  uint64_t (*grain)(void *store, uint64_t block_offset, uint32_t faulted_pages, uint32_t resident_pages);
   // The GPU has taken a run over and may change it, so the store may drop its copy. The bytes come back by
   // BACKING_OVERWRITE; they never do if the range is destroyed or discarded first.
   void (*outdate)(void *store, uint64_t offset, uint64_t bytes);
@@ -49,11 +52,9 @@ struct backing_type {
 };
 
 enum managed_flags {
-  MANAGED_READ_ONLY = 0x1,     // a store is an error on either side, and nothing is ever copied back
-  MANAGED_EVICT_LAST = 0x2,    // other ranges' blocks are evicted first
-  MANAGED_WHOLE_BLOCKS = 0x4,  // a fault of the GPU brings its whole block, whatever the prefetcher
-  MANAGED_SINGLE_PAGES = 0x8,  // or only its own 4 KiB
-  MANAGED_WRITE_BACK = 0x10,   // closing the context copies the GPU's changes to the store first
+  MANAGED_READ_ONLY = 0x1,   // a store is an error on either side, and nothing is ever copied back
+  MANAGED_EVICT_LAST = 0x2,  // other blocks are evicted first, while they are over a quarter of all
+  MANAGED_WRITE_BACK = 0x4,  // closing the context copies the GPU's changes to the store first
 };
 
 // The functions below take the memory lock themselves and may sleep, unless they say otherwise.

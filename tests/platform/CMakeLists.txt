@@ -3,5 +3,6 @@ gpuvp_test(board LABEL unit LIBRARIES gpuvp::platform
            SOURCES ../models/hart/machine.cpp ../models/hart/random_program.cpp board/board_test.cpp
                    board/devices_test.cpp config/configuration_test.cpp)
 gpuvp_test(gpu LABEL unit LIBRARIES gpuvp::platform
-           SOURCES gpu/gpu_test.cpp gpu/plug_in_test.cpp gpu/random_guest_test.cpp memory_system/memory_system_test.cpp)
+           SOURCES gpu/faults_test.cpp gpu/gpu_test.cpp gpu/plug_in_test.cpp gpu/random_guest_test.cpp
+                   memory_system/memory_system_test.cpp)
 gpuvp_test(bare_metal LABEL system SOURCES gpu/bare_metal_test.cpp DEPENDS gpuvp bare_metal_launch)
