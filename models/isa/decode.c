@@ -33,6 +33,14 @@
 #define FORMAT_X_FF     OPERANDS(INTEGER, FLOAT,   FLOAT,   NONE,  NONE,     false)
 #define FORMAT_X_F_RM   OPERANDS(INTEGER, FLOAT,   NONE,    NONE,  NONE,     true)
 #define FORMAT_X_F      OPERANDS(INTEGER, FLOAT,   NONE,    NONE,  NONE,     false)
+#define FORMAT_F_F      OPERANDS(FLOAT,   FLOAT,   NONE,    NONE,    NONE,   false)
+#define FORMAT_R4       OPERANDS(INTEGER, INTEGER, INTEGER, INTEGER, NONE,   false)
+#define FORMAT_VOTER    OPERANDS(NONE,    NONE,    INTEGER, NONE,    NONE,   false)
+#define FORMAT_MEMBERS  OPERANDS(NONE,    NONE,    NONE,    INTEGER, NONE,   false)
+#define FORMAT_VOTE     OPERANDS(INTEGER, INTEGER, NONE,    INTEGER, NONE,   false)
+#define FORMAT_SHUFFLE  OPERANDS(INTEGER, INTEGER, INTEGER, INTEGER, MODE,   false)
+#define FORMAT_FSHUFFLE OPERANDS(FLOAT,   FLOAT,   INTEGER, INTEGER, MODE,   false)
+#define FORMAT_MATRIX   OPERANDS(FLOAT,   INTEGER, INTEGER, FLOAT,   MODE,   false)
 // clang-format on
 
 #define INFO(name, mnemonic, mask, match, format, extension, kind, bytes) \
@@ -51,6 +59,7 @@ static uint32_t immediate_of(uint32_t bits, enum isa_immediate kind) {
   case IMMEDIATE_U: return bits & 0xfffff000;
   case IMMEDIATE_J: return sign << 20 | field(bits, 12, 8) << 12 | field(bits, 20, 1) << 11 | field(bits, 21, 10) << 1;
   case IMMEDIATE_SHIFT: return field(bits, 20, 6);
+  case IMMEDIATE_MODE: return field(bits, 25, 2);
   case IMMEDIATE_UNSIGNED:
   case IMMEDIATE_CSR_I: return bits >> 20;
   default: return 0;

@@ -50,6 +50,7 @@ static void add_sources(struct line *line, const struct isa_instruction *instruc
   add_register(line, info->rs3, instruction->rs3);
   switch (info->immediate) {
   case IMMEDIATE_I:
+  case IMMEDIATE_MODE:
   case IMMEDIATE_SHIFT: add_operand(line, "%d", immediate); break;
   case IMMEDIATE_B:
   case IMMEDIATE_J: add_operand(line, "0x%" PRIx64, pc + (uint64_t)immediate); break;

@@ -208,8 +208,67 @@
   /* Zicond */ \
   X(CZERO_EQZ,    "czero.eqz",    0xfe00707f, 0x0e005033, R,        ZICOND,     INTEGER,        0) \
   X(CZERO_NEZ,    "czero.nez",    0xfe00707f, 0x0e007033, R,        ZICOND,     INTEGER,        0) \
+  /* Zfh, and the rounding instructions of Zfa */ \
+  X(FLH,          "flh",          0x0000707f, 0x00001007, F_LOAD,   ZFH,        LOAD,           2) \
+  X(FSH,          "fsh",          0x0000707f, 0x00001027, F_STORE,  ZFH,        STORE,          2) \
+  X(FMADD_H,      "fmadd.h",      0x0600007f, 0x04000043, F_FFF_RM, ZFH,        HALF,           0) \
+  X(FMSUB_H,      "fmsub.h",      0x0600007f, 0x04000047, F_FFF_RM, ZFH,        HALF,           0) \
+  X(FNMSUB_H,     "fnmsub.h",     0x0600007f, 0x0400004b, F_FFF_RM, ZFH,        HALF,           0) \
+  X(FNMADD_H,     "fnmadd.h",     0x0600007f, 0x0400004f, F_FFF_RM, ZFH,        HALF,           0) \
+  X(FADD_H,       "fadd.h",       0xfe00007f, 0x04000053, F_FF_RM,  ZFH,        HALF,           0) \
+  X(FSUB_H,       "fsub.h",       0xfe00007f, 0x0c000053, F_FF_RM,  ZFH,        HALF,           0) \
+  X(FMUL_H,       "fmul.h",       0xfe00007f, 0x14000053, F_FF_RM,  ZFH,        HALF,           0) \
+  X(FDIV_H,       "fdiv.h",       0xfe00007f, 0x1c000053, F_FF_RM,  ZFH,        SPECIAL,        0) \
+  X(FSQRT_H,      "fsqrt.h",      0xfff0007f, 0x5c000053, F_F_RM,   ZFH,        SPECIAL,        0) \
+  X(FSGNJ_H,      "fsgnj.h",      0xfe00707f, 0x24000053, F_FF,     ZFH,        HALF,           0) \
+  X(FSGNJN_H,     "fsgnjn.h",     0xfe00707f, 0x24001053, F_FF,     ZFH,        HALF,           0) \
+  X(FSGNJX_H,     "fsgnjx.h",     0xfe00707f, 0x24002053, F_FF,     ZFH,        HALF,           0) \
+  X(FMIN_H,       "fmin.h",       0xfe00707f, 0x2c000053, F_FF,     ZFH,        HALF,           0) \
+  X(FMAX_H,       "fmax.h",       0xfe00707f, 0x2c001053, F_FF,     ZFH,        HALF,           0) \
+  X(FEQ_H,        "feq.h",        0xfe00707f, 0xa4002053, X_FF,     ZFH,        HALF,           0) \
+  X(FLT_H,        "flt.h",        0xfe00707f, 0xa4001053, X_FF,     ZFH,        HALF,           0) \
+  X(FLE_H,        "fle.h",        0xfe00707f, 0xa4000053, X_FF,     ZFH,        HALF,           0) \
+  X(FCLASS_H,     "fclass.h",     0xfff0707f, 0xe4001053, X_F,      ZFH,        HALF,           0) \
+  X(FCVT_W_H,     "fcvt.w.h",     0xfff0007f, 0xc4000053, X_F_RM,   ZFH,        HALF,           0) \
+  X(FCVT_WU_H,    "fcvt.wu.h",    0xfff0007f, 0xc4100053, X_F_RM,   ZFH,        HALF,           0) \
+  X(FCVT_L_H,     "fcvt.l.h",     0xfff0007f, 0xc4200053, X_F_RM,   ZFH,        HALF,           0) \
+  X(FCVT_LU_H,    "fcvt.lu.h",    0xfff0007f, 0xc4300053, X_F_RM,   ZFH,        HALF,           0) \
+  X(FCVT_H_W,     "fcvt.h.w",     0xfff0007f, 0xd4000053, F_X_RM,   ZFH,        HALF,           0) \
+  X(FCVT_H_WU,    "fcvt.h.wu",    0xfff0007f, 0xd4100053, F_X_RM,   ZFH,        HALF,           0) \
+  X(FCVT_H_L,     "fcvt.h.l",     0xfff0007f, 0xd4200053, F_X_RM,   ZFH,        HALF,           0) \
+  X(FCVT_H_LU,    "fcvt.h.lu",    0xfff0007f, 0xd4300053, F_X_RM,   ZFH,        HALF,           0) \
+  X(FMV_X_H,      "fmv.x.h",      0xfff0707f, 0xe4000053, X_F,      ZFH,        HALF,           0) \
+  X(FMV_H_X,      "fmv.h.x",      0xfff0707f, 0xf4000053, F_X,      ZFH,        HALF,           0) \
+  X(FCVT_S_H,     "fcvt.s.h",     0xfff0007f, 0x40200053, F_F_RM,   ZFH,        HALF,           0) \
+  X(FCVT_H_S,     "fcvt.h.s",     0xfff0007f, 0x44000053, F_F_RM,   ZFH,        HALF,           0) \
+  X(FCVT_D_H,     "fcvt.d.h",     0xfff0007f, 0x42200053, F_F_RM,   ZFH,        HALF,           0) \
+  X(FCVT_H_D,     "fcvt.h.d",     0xfff0007f, 0x44100053, F_F_RM,   ZFH,        HALF,           0) \
+  X(FROUND_S,     "fround.s",     0xfff0007f, 0x40400053, F_F_RM,   GPU,        SPECIAL,        0) \
+  X(FROUND_D,     "fround.d",     0xfff0007f, 0x42400053, F_F_RM,   GPU,        SPECIAL,        0) \
   /* The SM's own, which models/registers/kernel_abi.h describes */ \
-  X(BARRIER,      "barrier",      0xffffffff, 0x0000000b, NONE,     GPU,        BARRIER,        0) \
+  X(BARRIER,      "barrier",      0xfe0fffff, 0x0000000b, VOTER,    GPU,        BARRIER,        0) \
+  X(BALLOT,       "ballot",       0x07f0707f, 0x0200000b, VOTE,     GPU,        COLLECTIVE,     0) \
+  X(MATCH,        "match",        0x07f0707f, 0x0400000b, VOTE,     GPU,        COLLECTIVE,     0) \
+  X(WARP_SYNC,    "warp.sync",    0x07ffffff, 0x0600000b, MEMBERS,  GPU,        COLLECTIVE,     0) \
+  X(SHUFFLE,      "shuffle",      0x0000707f, 0x0000100b, SHUFFLE,  GPU,        COLLECTIVE,     0) \
+  X(FSHUFFLE,     "fshuffle",     0x0000707f, 0x0000200b, FSHUFFLE, GPU,        COLLECTIVE,     0) \
+  X(SFU_RCP,      "sfu.rcp",      0xfff0707f, 0x0000300b, F_F,      GPU,        SPECIAL,        0) \
+  X(SFU_RSQRT,    "sfu.rsqrt",    0xfff0707f, 0x0010300b, F_F,      GPU,        SPECIAL,        0) \
+  X(SFU_SQRT,     "sfu.sqrt",     0xfff0707f, 0x0020300b, F_F,      GPU,        SPECIAL,        0) \
+  X(SFU_EXP2,     "sfu.exp2",     0xfff0707f, 0x0030300b, F_F,      GPU,        SPECIAL,        0) \
+  X(SFU_LOG2,     "sfu.log2",     0xfff0707f, 0x0040300b, F_F,      GPU,        SPECIAL,        0) \
+  X(SFU_SIN,      "sfu.sin",      0xfff0707f, 0x0050300b, F_F,      GPU,        SPECIAL,        0) \
+  X(SFU_COS,      "sfu.cos",      0xfff0707f, 0x0060300b, F_F,      GPU,        SPECIAL,        0) \
+  X(FADD_H2,      "fadd.h2",      0xfe00707f, 0x0800300b, R,        GPU,        HALF,           0) \
+  X(FSUB_H2,      "fsub.h2",      0xfe00707f, 0x1000300b, R,        GPU,        HALF,           0) \
+  X(FMUL_H2,      "fmul.h2",      0xfe00707f, 0x1800300b, R,        GPU,        HALF,           0) \
+  X(FMADD_H2,     "fmadd.h2",     0x0600707f, 0x0200300b, R4,       GPU,        HALF,           0) \
+  X(PERMUTE,      "permute",      0x0600707f, 0x0400300b, R4,       GPU,        INTEGER,        0) \
+  X(DOT4,         "dot4",         0xfe00707f, 0x2000300b, R,        GPU,        INTEGER,        0) \
+  X(DOT4U,        "dot4u",        0xfe00707f, 0x2800300b, R,        GPU,        INTEGER,        0) \
+  X(REVERSE,      "reverse",      0xfff0707f, 0x3000300b, UNARY,    GPU,        INTEGER,        0) \
+  X(MMA_S,        "mma.s",        0x0000707f, 0x0000400b, MATRIX,   GPU,        TENSOR,         0) \
+  X(MMA_H,        "mma.h",        0x0000707f, 0x0000500b, MATRIX,   GPU,        TENSOR,         0) \
   X(VOLATILE_LB,  "volatile.lb",  0x0000707f, 0x0000002b, LOAD,     GPU,        VOLATILE_LOAD,  1) \
   X(VOLATILE_LH,  "volatile.lh",  0x0000707f, 0x0000102b, LOAD,     GPU,        VOLATILE_LOAD,  2) \
   X(VOLATILE_LW,  "volatile.lw",  0x0000707f, 0x0000202b, LOAD,     GPU,        VOLATILE_LOAD,  4) \

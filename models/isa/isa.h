@@ -1,5 +1,6 @@
 // The instruction set that host cores and SMs share: opcodes, what each one's operands are, and the decoder.
-// What the instructions compute is in integer.h and float.h.
+// What the instructions compute is in integer.h and float.h, and for those of an SM alone in gpu_operations.h,
+// half.h and matrix.h.
 #pragma once
 
 #include <stdbool.h>
@@ -26,10 +27,11 @@ enum isa_extension {
   ISA_ZBB = 1 << 10,
   ISA_ZICOND = 1 << 11,
   ISA_GPU = 1 << 12,
+  ISA_ZFH = 1 << 13,
 
   ISA_RV64GC = ISA_I | ISA_M | ISA_A | ISA_F | ISA_D | ISA_C | ISA_ZICSR | ISA_ZIFENCEI,
   ISA_HOST_EXTENSIONS = ISA_RV64GC | ISA_PRIVILEGED,
-  ISA_SM_EXTENSIONS = ISA_RV64GC | ISA_ZBA | ISA_ZBB | ISA_ZICOND | ISA_GPU,
+  ISA_SM_EXTENSIONS = ISA_RV64GC | ISA_ZBA | ISA_ZBB | ISA_ZICOND | ISA_ZFH | ISA_GPU,
 };
 
 enum isa_class {
@@ -41,6 +43,9 @@ enum isa_class {
   CLASS_FLOAT32_DIVIDE,  // and square root
   CLASS_FLOAT64,
   CLASS_FLOAT64_DIVIDE,
+  CLASS_HALF,
+  CLASS_SPECIAL,  // what the special-function unit does in one pass
+  CLASS_TENSOR,
   CLASS_LOAD,
   CLASS_STORE,
   CLASS_VOLATILE_LOAD,
@@ -50,6 +55,7 @@ enum isa_class {
   CLASS_JUMP,
   CLASS_FENCE,
   CLASS_BARRIER,
+  CLASS_COLLECTIVE,  // needs other lanes of the warp
   CLASS_CSR,
   CLASS_SYSTEM,
   ISA_CLASS_COUNT,
@@ -69,6 +75,7 @@ enum isa_immediate {
   IMMEDIATE_SHIFT,
   IMMEDIATE_UNSIGNED,  // a CSR's number, or a fence's sets
   IMMEDIATE_CSR_I,     // a CSR's number, with a five-bit constant in rs1
+  IMMEDIATE_MODE,      // the two bits between rs2 and rs3
 };
 
 // As instructions and `frm` encode them.

@@ -10,6 +10,7 @@
 struct float_format {
   uint8_t exponent_bits, fraction_bits;
 };
+#define BINARY16 ((struct float_format){5, 10})
 #define BINARY32 ((struct float_format){8, 23})
 #define BINARY64 ((struct float_format){11, 52})
 

@@ -1,6 +1,7 @@
 #include "models/sm/block.h"
 
 #include "models/common/allocate.h"
+#include "models/sm/collectives.h"
 #include "models/sm/issue.h"
 #include "models/sm/l1.h"
 #include "models/sm/translation.h"
@@ -67,7 +68,7 @@ void block_admit(struct sm *sm, struct message *message) {
   block->kernel->resident_blocks++;
   block->living_threads = block->kernel->threads;
   block->living_warps = block->warp_count = (uint32_t)needs.warps;
-  block->threads_at_barrier = block->next_turn = 0;
+  block->threads_at_barrier = block->votes = block->latest_votes = block->next_turn = 0;
   block->warps_started = false;
   give_shared_memory(block, (uint32_t)needs.shared_bytes);
   for (uint32_t number = 0, slot = 0; number < block->warp_count; slot++) {
@@ -171,7 +172,8 @@ void block_fault(struct sm *sm, struct warp *warp, unsigned lane, enum fault_cau
 // Only living threads count, so a thread's end may open the barrier too.
 static void open_barrier_if_complete(struct sm *sm, struct block *block) {
   if (!block->threads_at_barrier || block->threads_at_barrier < block->living_threads) return;
-  block->threads_at_barrier = 0;
+  block->latest_votes = block->votes;
+  block->threads_at_barrier = block->votes = 0;
   sm->commons->changes++;
   for (uint32_t number = 0; number < block->warp_count; number++) {
     struct warp *warp = block_warp(sm, block, number);
@@ -183,6 +185,7 @@ static void open_barrier_if_complete(struct sm *sm, struct block *block) {
 }
 
 static void go_on_with_other_lanes(struct sm *sm, struct warp *warp) {
+  if (warp->lanes_at_collective) collectives_release(sm, warp);
   paths_select(&warp->paths);
   if (!warp->paths.running.lanes && warp->paths.waiting_count) {
     warp->status = STATUS_AT_BARRIER;
@@ -195,6 +198,12 @@ static void go_on_with_other_lanes(struct sm *sm, struct warp *warp) {
 
 void block_arrive_at_barrier(struct sm *sm, struct warp *warp) {
   struct paths *paths = &warp->paths;
+  const struct operation *barrier = paths->running.operation;
+  if (barrier->row[OPERAND_RS2] != ROW_ZERO) {
+    const uint64_t *votes = integer_row(warp->registers, barrier->offset[OPERAND_RS2]);
+    uint64_t against = sm->commons->loops->within(votes, paths->running.lanes, 0, 1, sm->commons->gpu.warp_size);
+    warp->block->votes += (uint32_t)__builtin_popcountll(paths->running.lanes & ~against);
+  }
   warp->block->threads_at_barrier += paths->running_lane_count;
   paths_split(paths, &sm->commons->path_storage, paths->running.lanes,
               kernel_next(warp->kernel, paths->running.operation), PATH_AT_BARRIER);

@@ -1,6 +1,8 @@
 #include "models/sm/decode.h"
 
 #include "models/atomics/ordered_access.h"
+#include "models/sm/collectives.h"
+#include "models/sm/special_arithmetic.h"
 
 enum { RETURN_ADDRESS_REGISTER = 1 };
 
@@ -15,8 +17,11 @@ static enum unit unit_of(enum isa_class kind) {
   case CLASS_MULTIPLY:
   case CLASS_CSR: return UNIT_INTEGER;
   case CLASS_DIVIDE: return UNIT_INTEGER_DIVIDE;
+  case CLASS_HALF:
   case CLASS_FLOAT32: return UNIT_FLOAT32;
+  case CLASS_SPECIAL:
   case CLASS_FLOAT32_DIVIDE: return UNIT_SPECIAL;
+  case CLASS_TENSOR: return UNIT_TENSOR;
   case CLASS_FLOAT64: return UNIT_FLOAT64;
   case CLASS_FLOAT64_DIVIDE: return UNIT_FLOAT64_DIVIDE;
   case CLASS_LOAD:
@@ -54,7 +59,7 @@ static enum ordered_operation atomic_action(enum isa_opcode opcode) {
 
 static enum value_type value_type_of(enum isa_opcode opcode) {
   const struct isa_info *info = &isa_info[opcode];
-  if (info->rd == FILE_FLOAT || info->rs2 == FILE_FLOAT) return info->access_bytes == 4 ? VALUE_FLOAT32 : VALUE_FLOAT64;
+  if (info->rd == FILE_FLOAT || info->rs2 == FILE_FLOAT) return VALUE_FLOAT16 + __builtin_ctz(info->access_bytes / 2);
   // The top bit of a load's funct3 asks for zero extension.
   return (info->match >> 14 & 1 ? VALUE_UINT8 : VALUE_INT8) + __builtin_ctz(info->access_bytes);
 }
@@ -88,7 +93,7 @@ static void decode_arithmetic(struct operation *operation, const struct isa_info
   operation->compute.arithmetic = is_integer                 ? ARITHMETIC_INTEGER
                                   : info->extension == ISA_F ? ARITHMETIC_FLOAT32
                                                              : ARITHMETIC_FLOAT64;
-  operation->compute.operations = info->rs3 ? 2 : is_integer || calculates;
+  operation->compute.operations = info->rs3 && !is_integer ? 2 : is_integer || calculates;
 }
 
 static void decode_compute(struct operation *operation, const struct isa_instruction *instruction) {
@@ -98,6 +103,11 @@ static void decode_compute(struct operation *operation, const struct isa_instruc
   operation->kind = OPERATION_COMPUTE;
   operation->compute.opcode = instruction->opcode;
   operation->compute.rounding = (uint8_t)rounding;
+  if (info->kind >= CLASS_HALF) {
+    decode_special_arithmetic(operation, instruction->opcode);
+    return;
+  }
+  if (info->kind == CLASS_FLOAT32_DIVIDE) operation->kind = OPERATION_REFINED;
   decode_arithmetic(operation, info, instruction->opcode);
   if (!operation->run_lanes || (info->rounds && rounding != loop_rounding)) operation->run_lanes = lanes_compute_float;
 }
@@ -106,7 +116,7 @@ static bool csr_access_is_legal(const struct isa_instruction *instruction) {
   int32_t csr = instruction->immediate;
   if (csr >= CSR_FLOAT_FIRST && csr <= CSR_FLOAT_LAST) return true;
   bool writes = instruction->rs1 || instruction->opcode == OP_CSRRW || instruction->opcode == OP_CSRRWI;
-  return !writes && (csr == CSR_CYCLE || (csr >= KERNEL_CSR_THREAD_INDEX_X && csr <= KERNEL_CSR_SM));
+  return !writes && (csr == CSR_CYCLE || (csr >= KERNEL_CSR_THREAD_INDEX_X && csr <= KERNEL_CSR_BARRIER_VOTES));
 }
 
 static uint8_t row_of(struct kernel *kernel, enum isa_register_file file, unsigned number) {
@@ -143,6 +153,7 @@ struct operation decode_operation(struct kernel *kernel, uint64_t pc, uint32_t b
   case CLASS_CSR: operation.kind = OPERATION_CSR; break;
   case CLASS_FENCE: operation.kind = OPERATION_FENCE; break;
   case CLASS_BARRIER: operation.kind = OPERATION_BARRIER; break;
+  case CLASS_COLLECTIVE: decode_collective(&operation, instruction.opcode); break;
   default: (info->access_bytes ? decode_memory : decode_compute)(&operation, &instruction); break;
   }
 
@@ -150,7 +161,8 @@ struct operation decode_operation(struct kernel *kernel, uint64_t pc, uint32_t b
     operation.offset[operand] = register_row_offset(kernel->environment.register_file, operation.row[operand]);
   }
   // Plain stores have taken effect when they issue, so the rest of the block sees them without a wait.
-  if (operation.kind == OPERATION_BARRIER) operation.row[OPERAND_RS1] = ROW_ORDERED;
+  if (operation.kind == OPERATION_BARRIER || instruction.opcode == OP_WARP_SYNC)
+    operation.row[OPERAND_RS1] = ROW_ORDERED;
   if (operation.kind == OPERATION_FENCE) operation.row[OPERAND_RS1] = ROW_WRITES;
   return operation;
 }

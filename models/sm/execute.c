@@ -1,7 +1,9 @@
 #include "models/sm/execute.h"
 
+#include "models/sm/collectives.h"
 #include "models/sm/decode.h"
 #include "models/sm/issue.h"
+#include "models/sm/special_arithmetic.h"
 
 static void pay_for_branch(const struct sm *sm, struct warp *warp) {
   warp->scoreboard.next_instruction = stamp_of(sm->cycle + sm->commons->parameters.branch_cycles, WARP_BRANCH);
@@ -98,6 +100,7 @@ static uint64_t read_uniform_csr(struct sm *sm, struct warp *warp, int32_t csr) 
     sm->turn_is_over = true;  // so that in lt the next reading is later
     return sm->cycle;
   }
+  if (csr == KERNEL_CSR_BARRIER_VOTES) return warp->block->latest_votes;
   if (csr == KERNEL_CSR_SM) return sm->index;
   if (csr == KERNEL_CSR_WARP_SIZE) return sm->commons->gpu.warp_size;
   if (csr >= KERNEL_CSR_GRID_SIZE_X) return order->launch->grid_size[csr - KERNEL_CSR_GRID_SIZE_X];
@@ -125,6 +128,8 @@ void execute_rare(struct sm *sm, struct warp *warp, struct operation *operation)
   case OPERATION_JUMP: jump(sm, warp, operation); break;
   case OPERATION_JUMP_INDIRECT: jump_indirect(sm, warp, operation); break;
   case OPERATION_BARRIER: block_arrive_at_barrier(sm, warp); break;
+  case OPERATION_COLLECTIVE: collective_execute(sm, warp); break;
+  case OPERATION_REFINED: execute_refined(sm, warp, operation); break;
   case OPERATION_CSR:
     read_csr(sm, warp, operation);
     warp_go_to_next(warp);

@@ -47,6 +47,11 @@ void l1_time_shared_access(struct sm *sm, struct warp *warp, const struct operat
   scoreboard_delay(&warp->scoreboard, operation->row[OPERAND_RD], start + latency, WARP_SHARED);
 }
 
+void l1_time_exchange(struct sm *sm, struct warp *warp, const struct operation *operation, unsigned passes) {
+  uint64_t ready = take_port(sm, passes) + passes - 1 + sm->commons->parameters.shared_latency_cycles;
+  scoreboard_delay(&warp->scoreboard, operation->row[OPERAND_RD], ready, WARP_SHARED);
+}
+
 static void fill(struct l1 *l1, uint64_t address, uint8_t sectors) {
   uint32_t number = (uint32_t)(address / LINE_BYTES);
   struct cache_victim victim;

@@ -21,6 +21,9 @@ void l1_time_shared_access(struct sm *sm, struct warp *warp, const struct operat
 void l1_time_access(struct sm *sm, struct warp *warp, const struct operation *operation, uint64_t frame,
                     const struct lane_offsets *access);
 
+// A shuffle or a match crosses shared memory's crossbar, and touches no bank.
+void l1_time_exchange(struct sm *sm, struct warp *warp, const struct operation *operation, unsigned passes);
+
 // Takes a load, a store or an ordered access to one line.
 void l1_submit(struct sm *sm, struct request *request);
 void l1_answer(struct sm *sm, struct request *request);

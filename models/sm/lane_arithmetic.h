@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "models/isa/integer.h"
+#include "models/isa/gpu_operations.h"
 #include "models/sm/lane_values.h"
 
 // A loop that reads rs1, rs2 and rs3 as `a`, `b` and `c` of one type, and writes the expression to rd as another.
@@ -36,6 +36,10 @@
 ISA_BASE_REGISTER_OPERATIONS(REGISTER_LOOP)
 ISA_MULTIPLY_OPERATIONS(REGISTER_LOOP)
 ISA_BIT_REGISTER_OPERATIONS(REGISTER_LOOP)
+ISA_GPU_INTEGER_OPERATIONS(REGISTER_LOOP)
+
+#define SINGLE_LOOP(name, expression) LANE_LOOP(name, single, single, expression)
+ISA_GPU_SINGLE_OPERATIONS(SINGLE_LOOP)
 
 #define IMMEDIATE_LOOP(name, expression) LANE_LOOP(name, integer, integer, (b = IMMEDIATE, expression))
 ISA_IMMEDIATE_OPERATIONS(IMMEDIATE_LOOP)
@@ -72,7 +76,8 @@ ISA_BRANCH_CONDITIONS(BRANCH_LOOP)
 // A number beats a NaN. Equal values can differ only as zeros do, so combining their bits picks the sign.
 #define SELECT(type, wins, combine) \
   (isnan(b) || a wins b ? a : a == b ? type##_of(type##_bits_of(a) combine type##_bits_of(b)) : b)
-#define TO_INT32(a) isa_word((uint32_t)((a) < 0x1p31f ? (a) > -0x1p31f ? (int32_t)(a) : INT32_MIN : INT32_MAX))
+#define CLAMP_TO_INT32(a) (uint32_t)((a) < 0x1p31f ? (a) > -0x1p31f ? (int32_t)(a) : INT32_MIN : INT32_MAX)
+#define TO_INT32(a) isa_word(isnan(a) ? (uint32_t)isa_integer_of_nan(8 * sizeof(a), 32) : CLAMP_TO_INT32(a))
 
 // X(name, type written, type read, expression)
 // clang-format off

@@ -79,6 +79,7 @@ static void fill(uint64_t *row, uint64_t lanes, uint64_t value, unsigned warp_si
   X(UINT8, uint8_t, integer, uint64_t)        \
   X(UINT16, uint16_t, integer, uint64_t)      \
   X(UINT32, uint32_t, integer, uint64_t)      \
+  X(FLOAT16, uint16_t, single_bits, uint32_t) \
   X(FLOAT32, uint32_t, single_bits, uint32_t) \
   X(FLOAT64, uint64_t, double_bits, uint64_t)
 

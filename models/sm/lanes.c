@@ -1,6 +1,6 @@
 #include "models/sm/lanes.h"
 
-#include "models/isa/float.h"
+#include "models/isa/gpu_operations.h"
 #include "models/sm/register_file.h"
 
 #ifdef __x86_64__
@@ -31,7 +31,7 @@ uint32_t lanes_compute_float(uint8_t *registers, const struct operation *operati
   const struct isa_info *info = &isa_info[opcode];
   bool reads_singles = opcode == OP_FCVT_D_S || info->extension == ISA_F;
   for (; lanes; lanes &= lanes - 1) {
-    unsigned lane = (unsigned)__builtin_ctz(lanes), flags = FLAG_INEXACT;
+    unsigned lane = (unsigned)__builtin_ctz(lanes);
     uint64_t a = read_lane(registers + operation->offset[OPERAND_RS1], lane, info->rs1 == FILE_FLOAT);
     uint64_t b = read_lane(registers + operation->offset[OPERAND_RS2], lane, true);
     uint64_t c = read_lane(registers + operation->offset[OPERAND_RS3], lane, true);
@@ -40,7 +40,7 @@ uint32_t lanes_compute_float(uint8_t *registers, const struct operation *operati
       b = isa_box(b);
       c = isa_box(c);
     }
-    uint64_t result = isa_float_compute(opcode, a, b, c, operation->compute.rounding, &flags);
+    uint64_t result = isa_gpu_float_compute(opcode, a, b, c, operation->compute.rounding);
     write_lane(registers + operation->offset[OPERAND_RD], lane, info->rd == FILE_FLOAT, result);
   }
   return 0;

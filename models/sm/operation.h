@@ -29,7 +29,9 @@ enum operation_kind {
   OPERATION_CSR,
   OPERATION_BARRIER,
   OPERATION_FENCE,
-  OPERATION_FAULT,  // its immediate is the enum fault_cause
+  OPERATION_COLLECTIVE,
+  OPERATION_REFINED,  // a first guess from the special-function unit, then steps in single precision
+  OPERATION_FAULT,    // its immediate is the enum fault_cause
 };
 
 enum unit {
@@ -39,6 +41,7 @@ enum unit {
   UNIT_FLOAT64,
   UNIT_FLOAT64_DIVIDE,
   UNIT_SPECIAL,
+  UNIT_TENSOR,
   UNIT_MEMORY,
   UNIT_NONE,  // needs only an issue slot
   UNIT_COUNT,
@@ -53,6 +56,7 @@ enum value_type {
   VALUE_UINT8,
   VALUE_UINT16,
   VALUE_UINT32,
+  VALUE_FLOAT16,
   VALUE_FLOAT32,
   VALUE_FLOAT64,
   VALUE_TYPE_COUNT,

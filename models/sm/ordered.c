@@ -5,7 +5,7 @@
 #include "models/sm/load_store.h"
 #include "models/sm/translation.h"
 
-static bool is_float(const struct operation *operation) { return operation->memory.type >= VALUE_FLOAT32; }
+static bool is_float(const struct operation *operation) { return operation->memory.type >= VALUE_FLOAT16; }
 
 static void read_operands(struct ordered_access *access, const struct warp *warp, const struct lane_offsets *offsets) {
   const struct operation *operation = warp->paths.running.operation;

@@ -33,7 +33,11 @@ const char *atomics_scheme_name(uint32_t index);
   SM_UNIT_PARAMETERS(X, float32, 4, 64, "single-precision arithmetic") \
   SM_UNIT_PARAMETERS(X, float64, 8, 32, "double-precision arithmetic") \
   SM_UNIT_PARAMETERS(X, float64_divide, 112, 4, "double-precision division and square root") \
-  SM_UNIT_PARAMETERS(X, special, 21, 16, "single-precision division and square root") \
+  SM_UNIT_PARAMETERS(X, special, 21, 16, "special functions") \
+  X(COUNT, refinement_steps, "gpu.sm.special.refinement_steps", 5, RANGE(0, 100), \
+    "Single-precision steps that follow a special function to make an exact quotient or square root") \
+  SM_UNIT_PARAMETERS(X, tensor, 34, 16, "matrix instructions, in which a lane does 32 multiply-adds") \
+  X(CYCLES, vote_cycles, "gpu.sm.vote_cycles", 12, RANGE(1, 1000), "Latency of a vote") \
   X(CYCLES, branch_cycles, "gpu.sm.branch_cycles", 5, RANGE(1, 1000), \
     "From a branch or jump to the warp's next instruction") \
   X(CYCLES, barrier_cycles, "gpu.sm.barrier_cycles", 20, RANGE(1, 1000), \

@@ -15,7 +15,7 @@ static void put_aside(struct paths *paths, struct path path) {
   for (uint32_t i = 0; i < paths->waiting_count; i++) {
     struct path *other = &paths->waiting[i];
     if (other->operation != path.operation || other->call_depth != path.call_depth) continue;
-    if ((other->state == PATH_AT_BARRIER) != (path.state == PATH_AT_BARRIER)) continue;
+    if (other->state != path.state && (other->state >= PATH_AT_BARRIER || path.state >= PATH_AT_BARRIER)) continue;
     other->lanes |= path.lanes;
     if (path.spin > other->spin) other->spin = path.spin;
     if (path.state == PATH_RUNNABLE) other->state = PATH_RUNNABLE;
@@ -31,14 +31,17 @@ void paths_split(struct paths *paths, struct pool *storage, uint64_t lanes, stru
   paths->running.lanes &= ~lanes;
 }
 
-static bool goes_before(const struct path *a, const struct path *b) {
-  return a->call_depth != b->call_depth ? a->call_depth > b->call_depth : a->operation->pc < b->operation->pc;
+void paths_resume(struct paths *paths, struct path *path, uint64_t lanes, struct operation *operation) {
+  const struct path resumed = {operation, lanes, path->call_depth, path->spin, PATH_RUNNABLE};
+  path->lanes &= ~lanes;
+  if (!path->lanes) *path = paths->waiting[--paths->waiting_count];
+  put_aside(paths, resumed);
 }
 
 static struct path *best_runnable(struct paths *paths) {
   struct path *best = NULL;
   for (struct path *path = paths->waiting; path != paths->waiting + paths->waiting_count; path++) {
-    if (path->state == PATH_RUNNABLE && (!best || goes_before(path, best))) best = path;
+    if (path->state == PATH_RUNNABLE && (!best || path_goes_before(path, best))) best = path;
   }
   return best;
 }
@@ -83,7 +86,7 @@ void paths_yield(struct paths *paths) {
 void paths_wake_yielded(struct paths *paths) {
   for (uint32_t i = 0; i < paths->waiting_count; i++) {
     struct path *path = &paths->waiting[i];
-    if (path->state != PATH_YIELDED || !goes_before(path, &paths->running)) continue;
+    if (path->state != PATH_YIELDED || !path_goes_before(path, &paths->running)) continue;
     path->state = PATH_RUNNABLE;
     paths->meet_pc = 0;
   }

@@ -9,7 +9,8 @@
 #include "models/gpu/shape.h"
 #include "models/sm/operation.h"
 
-enum path_state { PATH_RUNNABLE, PATH_YIELDED, PATH_AT_BARRIER };
+// A path at a barrier points past it. One at a vote or a shuffle points at it, and waits for other lanes of the warp.
+enum path_state { PATH_RUNNABLE, PATH_YIELDED, PATH_AT_BARRIER, PATH_AT_COLLECTIVE };
 
 struct path {
   struct operation *operation;  // the next to run
@@ -30,12 +31,19 @@ struct paths {
 // The pool's objects have this size. A warp takes one when its lanes first part.
 #define PATH_STORAGE_BYTES (MAX_LANES * sizeof(struct path))
 
+static inline bool path_goes_before(const struct path *a, const struct path *b) {
+  return a->call_depth != b->call_depth ? a->call_depth > b->call_depth : a->operation->pc < b->operation->pc;
+}
+
 void paths_start(struct paths *paths, struct operation *entry, uint64_t lanes);
 void paths_release(struct paths *paths, struct pool *storage);
 
 // Moves some lanes of the running path to a waiting path at `operation`. Follow with paths_select.
 void paths_split(struct paths *paths, struct pool *storage, uint64_t lanes, struct operation *operation,
                  enum path_state state);
+
+// Lets some lanes of a waiting path run on from `operation`. Other waiting paths may move. Follow with paths_select.
+void paths_resume(struct paths *paths, struct path *path, uint64_t lanes, struct operation *operation);
 
 // Joins the paths that have met, and makes the best one the running path.
 void paths_select(struct paths *paths);

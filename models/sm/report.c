@@ -4,6 +4,7 @@
 
 static const char *describe(const struct sm *sm, const struct warp *warp, const struct path *path) {
   if (path->state == PATH_AT_BARRIER) return "at a barrier";
+  if (path->state == PATH_AT_COLLECTIVE) return "waiting for the other lanes of its mask";
   if (watchdog_says_stuck(warp, sm->commons)) return "spinning";
   if (path != &warp->paths.running) return "waiting for other lanes";
   if (translation_has_faulted(sm, warp)) return "waiting for a page fault to be served";

@@ -33,6 +33,7 @@ struct sm_commons *sm_commons_create(const struct gpu_parameters *gpu, const str
   set_unit(commons, UNIT_FLOAT64, parameters->float64_latency_cycles, parameters->float64_lanes);
   set_unit(commons, UNIT_FLOAT64_DIVIDE, parameters->float64_divide_latency_cycles, parameters->float64_divide_lanes);
   set_unit(commons, UNIT_SPECIAL, parameters->special_latency_cycles, parameters->special_lanes);
+  set_unit(commons, UNIT_TENSOR, parameters->tensor_latency_cycles, parameters->tensor_lanes);
   register_file_init(&commons->register_file, gpu->sms * (uint32_t)commons->capacity.warps, gpu->warp_size);
   pool_init(&commons->requests, sizeof(struct request));
   pool_init(&commons->ordered_groups, sizeof(struct ordered_group));

@@ -37,6 +37,7 @@ struct warp {
   uint64_t ordering_lanes;  // those of them that wait for the warp's ordered accesses, not for a translation
   uint32_t unanswered_writes, unanswered_ordered;  // as ROW_WRITES and ROW_ORDERED define them
   uint64_t ordered_low, ordered_high;              // virtual addresses that enclose the unanswered ordered accesses
+  uint64_t lanes_at_collective;                    // on paths that are PATH_AT_COLLECTIVE
   struct watchdog watchdog;
 };
 
@@ -47,6 +48,7 @@ struct block {
   uint8_t *shared;
   uint32_t shared_bytes, shared_capacity;
   uint32_t living_threads, threads_at_barrier;
+  uint32_t votes, latest_votes;  // at the barrier, and when it last opened
   uint32_t living_warps, unanswered_requests;
   bool warps_started;
   uint32_t warp_count, next_turn;

@@ -57,7 +57,8 @@ TEST(Isa, ReservedEncodingsAndAbsentExtensionsAreIllegal) {
 }
 
 TEST(Isa, CustomInstructionsFollowTheKernelAbi) {
-  EXPECT_EQ(disassembled(KERNEL_OPCODE_WARP), "barrier");
+  EXPECT_EQ(disassembled(KERNEL_OPCODE_WARP), "barrier zero");
+  EXPECT_EQ(disassembled(0x68c5a50b | KERNEL_SHUFFLE_DOWN << 25), "fshuffle fa0, fa1, a2, a3, 2");
   EXPECT_EQ(disassembled(KERNEL_OPCODE_VOLATILE_LOAD | 6 << 12), "volatile.lwu zero, 0(zero)");
   EXPECT_EQ(disassembled(KERNEL_OPCODE_VOLATILE_STORE | 3 << 12), "volatile.sd zero, 0(zero)");
   const auto atomic = [](uint32_t function, uint32_t width) {

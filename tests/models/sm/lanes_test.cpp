@@ -4,8 +4,7 @@
 #include "tests/models/sm/sm_bench.hpp"
 
 extern "C" {
-#include "models/isa/float.h"
-#include "models/isa/integer.h"
+#include "models/isa/gpu_operations.h"
 }
 
 namespace sm_bench {
@@ -34,13 +33,13 @@ uint64_t plain_result(isa_opcode opcode, uint64_t a, uint64_t b, uint64_t c, isa
   switch (opcode) {
     ISA_REGISTER_OPERATIONS(PLAIN_CASE)
     ISA_IMMEDIATE_OPERATIONS(PLAIN_CASE)
+    ISA_GPU_INTEGER_OPERATIONS(PLAIN_CASE)
   default: break;
   }
-  unsigned flags = 0;
   const bool singles =
       isa_info[opcode].rs1 == FILE_FLOAT && (isa_info[opcode].extension == ISA_F || opcode == OP_FCVT_D_S);
-  return singles ? isa_float_compute(opcode, isa_box(a), isa_box(b), isa_box(c), rounding, &flags)
-                 : isa_float_compute(opcode, a, b, c, rounding, &flags);
+  return singles ? isa_gpu_float_compute(opcode, isa_box(a), isa_box(b), isa_box(c), rounding)
+                 : isa_gpu_float_compute(opcode, a, b, c, rounding);
 }
 
 // Threads run the instruction if their fourth input is odd, which it is for all of the first two warps.
@@ -59,7 +58,7 @@ void check_instruction(isa_opcode opcode, isa_rounding rounding, vector_level le
   const auto load = [](unsigned file) { return file == FILE_FLOAT ? OP_FLD : OP_LD; };
 
   Assembler code;
-  code.index_into(DATA, 40)(load(info.rs1), A2, A1, 0)(load(info.rs2), A3, A1, 8)(OP_FLD, A4, A1, 16);
+  code.index_into(DATA, 40)(load(info.rs1), A2, A1, 0)(load(info.rs2), A3, A1, 8)(load(info.rs3), A4, A1, 16);
   code(OP_LD, S0, A1, 24)(load(info.rd), A5, A1, 32).branch(OP_BEQ, S0, ZERO, "skip");
   // The rounding mode's field lies just above rd's.
   code(opcode, A5 | rounding << 5, A2, immediate ? constant : info.rs2 ? A3 : 0, info.rs3 ? A4 : 0);

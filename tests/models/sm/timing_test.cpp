@@ -18,7 +18,7 @@ Assembler load_then_use(uint64_t base, int stride, isa_opcode load = OP_LW) {
 
 TEST(SmTiming, DependentInstructionsAreALatencyApart) {
   const std::pair<isa_opcode, uint64_t> cases[] = {{OP_ADD, 4},    {OP_DIV, 70},    {OP_FADD_S, 4},
-                                                   {OP_FADD_D, 8}, {OP_FDIV_S, 21}, {OP_FDIV_D, 112}};
+                                                   {OP_FADD_D, 8}, {OP_FDIV_S, 41}, {OP_FDIV_D, 112}};
   for (const auto &[opcode, latency] : cases) {
     Bench bench;
     Assembler code;
