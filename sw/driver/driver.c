@@ -30,6 +30,8 @@ static void read_device(const struct gpuvp_services *services, struct gpuvp_devi
   device->sm_shared_bytes = read_register(services, GPU_SM_SHARED_BYTES);
   device->block_max_threads = read_register(services, GPU_BLOCK_MAX_THREADS);
   device->copy_engines = read_register(services, GPU_COPY_ENGINES);
+  device->compute_capability = read_register(services, GPU_COMPUTE_CAPABILITY);
+  device->queues = (uint32_t)smaller(read_register(services, GPU_QUEUES), GPU_MAX_QUEUES);
   device->max_block_size[0] = device->max_block_size[1] = device->block_max_threads;
   device->max_block_size[2] = (uint32_t)smaller(device->block_max_threads, MAX_BLOCK_SIZE_Z);
   device->max_grid_size[0] = GPU_MAX_GRID_X;
@@ -53,7 +55,7 @@ static struct gpuvp_driver *create_driver(const struct gpuvp_services *services,
   driver->counters = find_counters(driver, NULL);
   driver->pages = pages;
   read_device(services, &driver->device);
-  driver->queue_count = (uint32_t)smaller(read_register(services, GPU_QUEUES), GPU_MAX_QUEUES);
+  driver->queue_count = driver->device.queues;
   if (!driver_frames_create(&driver->frames, &driver->services, driver->device.memory_bytes)) {
     services->release(services->system, driver, sizeof *driver);
     return NULL;
@@ -73,6 +75,7 @@ void gpuvp_driver_stop(struct gpuvp_driver *driver) {
   const struct gpuvp_services services = driver->services;
   services.lock(services.system);
   services.write_register(services.system, GPU_INTERRUPT_ENABLE, 0);
+  driver_own_queue_destroy(driver);
   driver_frames_destroy(&driver->frames);
   services.release(services.system, driver, sizeof *driver);
   services.unlock(services.system);
@@ -88,7 +91,7 @@ void gpuvp_driver_interrupt(struct gpuvp_driver *driver) {
     services->write_register(services->system, GPU_INTERRUPT_ACKNOWLEDGE, GPU_INTERRUPT_ERROR);
     uint32_t stopped = read_register(services, GPU_STOPPED_QUEUES);
     for (uint32_t i = 0; i < driver->queue_count; i++) {
-      if (stopped >> i & 1 && driver->queues[i]) driver_queue_note_error(driver->queues[i]);
+      if (stopped >> i & 1 && driver->queues[i]) driver_streams_note_error(driver->queues[i]);
     }
   }
   services->wake_all(services->system);
@@ -97,6 +100,7 @@ void gpuvp_driver_interrupt(struct gpuvp_driver *driver) {
 
 static void destroy_context(struct gpuvp_context *context) {
   struct gpuvp_driver *driver = context->driver;
+  driver_streams_destroy(context);
   driver_queue_destroy(&context->queue);
   driver->queues[context->queue.index] = NULL;
   driver_page_tables_destroy(context);
@@ -108,9 +112,8 @@ static void destroy_context(struct gpuvp_context *context) {
 
 static struct gpuvp_context *create_context(struct gpuvp_driver *driver, void *process) {
   const struct gpuvp_services *services = &driver->services;
-  uint16_t index = 0;
-  while (index < driver->queue_count && driver->queues[index]) index++;
-  if (index == driver->queue_count) return NULL;
+  uint32_t index = driver_queue_for_context(driver);
+  if (index == NO_QUEUE) return NULL;
 
   struct gpuvp_context *context = services->allocate(services->system, sizeof *context);
   if (!context) return NULL;
@@ -121,6 +124,7 @@ static struct gpuvp_context *create_context(struct gpuvp_driver *driver, void *p
   driver->queues[index] = &context->queue;
   context->driver = driver;
   context->process = process;
+  driver_streams_create(context);
   context->counters = find_counters(driver, process);
   context->address_space = (uint16_t)(index + 1);
   context->free_addresses.services = context->allocations.services = context->registered.services = services;
@@ -130,7 +134,7 @@ static struct gpuvp_context *create_context(struct gpuvp_driver *driver, void *p
     destroy_context(context);
     return NULL;
   }
-  driver_queue_bind(&context->queue, root, context->address_space, index);
+  driver_queue_bind(&context->queue, root, context->address_space, (uint16_t)index);
   // The TLBs may still hold what the last context with this number left there.
   if (driver->contexts_opened++) driver_queue_invalidate(&context->queue, context->address_space);
   return context;

@@ -31,7 +31,7 @@ static const struct request_kind kinds[] = {DRIVER_REQUESTS(KIND_ROW)};
 static const struct request_kind *kind_of(uint32_t request) {
   uint32_t number = GPUVP_REQUEST_NUMBER(request);
   bool ours = request == (GPUVP_REQUEST_BASE | GPUVP_REQUEST_BYTES(request) << 16 | number);
-  return ours && number < sizeof kinds / sizeof kinds[0] ? &kinds[number] : NULL;
+  return ours && number < sizeof kinds / sizeof kinds[0] && kinds[number].serve ? &kinds[number] : NULL;
 }
 
 // A program newer than this driver may send a longer struct, as long as it asks nothing by the extra fields.
@@ -61,14 +61,14 @@ static enum gpuvp_status serve(struct gpuvp_context *context, const struct reque
   if (status) return status;
 
   status = kind->serve(context, &argument);
-  driver_queue_ring(&context->queue);
+  driver_context_ring(context);
   if (heeds_fault && context->queue.fault) return context->queue.fault;
   if (status || !(kind->manner & ANSWERS)) return status;
   bool answered = services->copy_to_process(services->system, context->process, address, &argument, bytes);
   return answered ? GPUVP_OK : GPUVP_INVALID_VALUE;
 }
 
-static void take_turn(struct gpuvp_context *context) {
+void driver_take_turn(struct gpuvp_context *context) {
   const struct gpuvp_services *services = &context->driver->services;
   context->threads_waiting++;
   while (context->busy) services->wait(services->system, GPUVP_NO_DEADLINE);
@@ -76,7 +76,7 @@ static void take_turn(struct gpuvp_context *context) {
   context->busy = true;
 }
 
-static void end_turn(struct gpuvp_context *context) {
+void driver_end_turn(struct gpuvp_context *context) {
   context->busy = false;
   if (context->threads_waiting) context->driver->services.wake_all(context->driver->services.system);
 }
@@ -86,9 +86,9 @@ int gpuvp_driver_ioctl(struct gpuvp_context *context, uint32_t request, uint64_t
   const struct request_kind *kind = kind_of(request);
   if (!kind) return GPUVP_UNSUPPORTED;
   services->lock(services->system);
-  if (kind->manner & ALONE) take_turn(context);
+  if (kind->manner & ALONE) driver_take_turn(context);
   enum gpuvp_status status = serve(context, kind, argument, GPUVP_REQUEST_BYTES(request));
-  if (kind->manner & ALONE) end_turn(context);
+  if (kind->manner & ALONE) driver_end_turn(context);
   services->unlock(services->system);
   return (int)status;
 }

@@ -14,7 +14,7 @@
 #include "sw/driver/address_map.h"
 
 #define GPUVP_DEVICE_PATH "/dev/gpuvp"
-#define GPUVP_INTERFACE_VERSION 1  // goes up with each addition
+#define GPUVP_INTERFACE_VERSION 2  // goes up with each addition
 
 // Linux's _IOWR('G', number, type).
 #define GPUVP_REQUEST_BASE 0xc0004700u
@@ -62,6 +62,8 @@ struct gpuvp_device_request {
   uint32_t copy_engines;
   uint32_t max_block_size[3];
   uint32_t max_grid_size[3];
+  uint32_t compute_capability;  // major << 16 | minor
+  uint32_t queues;              // the GPU's
 };
 #define GPUVP_DESCRIBE_DEVICE GPUVP_REQUEST(0, struct gpuvp_device_request)
 
@@ -75,6 +77,7 @@ static inline uint64_t gpuvp_warp_registers(const struct gpuvp_device_request *d
 static inline uint64_t gpuvp_blocks_per_sm(const struct gpuvp_device_request *device, uint32_t threads,
                                            uint32_t thread_registers, uint64_t shared_bytes) {
   uint64_t warps = (threads + device->warp_size - 1) / device->warp_size;
+  shared_bytes = (shared_bytes + KERNEL_SHARED_UNIT_BYTES - 1) / KERNEL_SHARED_UNIT_BYTES * KERNEL_SHARED_UNIT_BYTES;
   uint64_t registers = warps * gpuvp_warp_registers(device, thread_registers);
   uint64_t blocks = device->sm_max_threads / (warps * device->warp_size);
   if (blocks > device->sm_max_blocks) blocks = device->sm_max_blocks;
@@ -125,7 +128,8 @@ struct gpuvp_load_request {
 };
 #define GPUVP_LOAD_IMAGE GPUVP_REQUEST(6, struct gpuvp_load_request)
 
-// The requests below put work on a queue, where it runs in order. A context has one queue, numbered 0.
+// The requests below put work on the stream that `queue` names, where it runs in order. Stream 0 is the default one:
+// its work follows all earlier work of the blocking streams, and theirs follows its.
 // They return without waiting for the work, unless they say otherwise or the queue is full.
 
 #define GPUVP_COPY_WAIT 0x1u         // return only when the copy is done
@@ -138,7 +142,10 @@ struct gpuvp_copy_request {
   uint32_t flags;
   uint64_t destination;
   uint64_t source;
-  uint64_t bytes;
+  uint64_t bytes;              // in each row
+  uint64_t rows;               // 0 stands for 1
+  uint64_t destination_pitch;  // from the start of one row to the next, if there are several; `bytes` at least
+  uint64_t source_pitch;
 };
 #define GPUVP_COPY GPUVP_REQUEST(7, struct gpuvp_copy_request)
 
@@ -148,15 +155,20 @@ struct gpuvp_fill_request {
   uint32_t pattern;
   uint64_t destination;
   uint64_t bytes;
+  uint64_t rows;  // as in a copy. The pattern runs on from row to row
+  uint64_t pitch;
 };
 #define GPUVP_FILL GPUVP_REQUEST(8, struct gpuvp_fill_request)
 
 #define GPUVP_MAX_STACK_BYTES 0x80000
 
+#define GPUVP_LAUNCH_MARKED 0x1u    // for GPUVP_WAIT_MARKED
+#define GPUVP_LAUNCH_CARVEOUT 0x2u  // `shared_carveout_bytes` applies, as in struct gpu_launch_options
+
 // The sizes mean what they do in struct gpu_launch_command.
 struct gpuvp_launch_request {
   uint32_t queue;
-  uint32_t flags;  // none yet
+  uint32_t flags;
   uint64_t entry;
   uint32_t grid_size[3];
   uint32_t block_size[3];
@@ -168,25 +180,54 @@ struct gpuvp_launch_request {
   uint64_t name;
   uint32_t argument_bytes;
   uint32_t name_bytes;
+  uint64_t shared_carveout_bytes;
 };
 #define GPUVP_LAUNCH GPUVP_REQUEST(9, struct gpuvp_launch_request)
+
+#define GPUVP_TIMESTAMP_FENCE_ONLY 0x1u  // write nothing
 
 // Has the GPU write its time in nanoseconds, 64 bits and aligned, to registered host memory.
 struct gpuvp_timestamp_request {
   uint32_t queue;
-  uint32_t flags;  // none yet
+  uint32_t flags;
   uint64_t address;
   uint64_t fence;  // result: passed once the time is there
 };
 #define GPUVP_TIMESTAMP GPUVP_REQUEST(10, struct gpuvp_timestamp_request)
 
 #define GPUVP_WAIT_QUERY 0x1u  // answer GPUVP_NOT_READY rather than sleep
+// With either of these, `queue` and `fence` are ignored.
+#define GPUVP_WAIT_ALL_STREAMS 0x2u  // wait for all the context's work
+#define GPUVP_WAIT_MARKED 0x4u       // wait for its marked launches
 #define GPUVP_FENCE_ALL_WORK UINT64_MAX
 
-// Sleeps until the queue has passed a fence.
+// Sleeps until a fence of any stream has been passed, or with GPUVP_FENCE_ALL_WORK until the stream's work is done.
+// The default stream's includes that of the blocking streams.
 struct gpuvp_wait_request {
   uint32_t queue;
   uint32_t flags;
   uint64_t fence;
 };
 #define GPUVP_WAIT GPUVP_REQUEST(11, struct gpuvp_wait_request)
+
+#define GPUVP_STREAM_NON_BLOCKING 0x1u  // in no order with the default stream
+
+struct gpuvp_stream_request {
+  uint32_t queue;  // the result of creating
+  uint32_t flags;
+  uint32_t priority;  // of its kernels, as in struct gpu_launch_options
+};
+#define GPUVP_CREATE_STREAM GPUVP_REQUEST(12, struct gpuvp_stream_request)
+// Its work still runs, and its fences stay good.
+#define GPUVP_DESTROY_STREAM GPUVP_REQUEST(13, struct gpuvp_stream_request)
+
+struct gpuvp_fence_request {
+  uint32_t queue;
+  uint32_t flags;  // none yet
+  uint64_t fence;
+};
+// The stream's later work waits until the fence has been passed.
+#define GPUVP_FOLLOW GPUVP_REQUEST(14, struct gpuvp_fence_request)
+// Returns a fence after the stream's work. Its later work waits until that fence is released.
+#define GPUVP_HOLD GPUVP_REQUEST(15, struct gpuvp_fence_request)
+#define GPUVP_RELEASE GPUVP_REQUEST(16, struct gpuvp_fence_request)

@@ -164,7 +164,7 @@ static void remove_range(struct gpuvp_context *context, struct page_table *root,
 
 // The pages can go before the invalidation has run: the queue is empty, and its next work comes after it.
 bool driver_page_tables_unmap(struct gpuvp_context *context, struct range range) {
-  if (!driver_queue_drain(&context->queue)) return false;
+  if (!driver_context_drain(context)) return false;
   if (range.start >= range.end) return true;
   remove_range(context, context->root, range);
   driver_queue_invalidate(&context->queue, context->address_space);

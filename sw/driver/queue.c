@@ -14,6 +14,7 @@ struct queue_memory {
   // A command is built in one piece, and what sticks out past the ring's end is then moved to its start.
   _Alignas(GPU_COMMAND_ALIGNMENT) uint8_t ring[RING_BYTES + GPU_MAX_COMMAND_BYTES];
   volatile uint64_t passed;
+  volatile uint64_t released;  // one more than the latest fence that was
 };
 
 #define MEMORY_BYTES round_up(sizeof(struct queue_memory), GPUVP_HOST_PAGE_BYTES)
@@ -31,13 +32,33 @@ static void write_register_pair(const struct command_queue *queue, uint32_t offs
   write_register(queue, offset + 4, (uint32_t)(value >> 32));
 }
 
-bool driver_queue_create(struct command_queue *queue, const struct gpuvp_services *services, uint32_t index) {
-  *queue = (struct command_queue){.services = services, .index = index};
-  queue->memory = services->allocate_dma(services->system, MEMORY_BYTES, &queue->bus_address);
-  if (!queue->memory) return false;
+// The GPU's queue is new or has been reset, so it counts from 0. Fences that were handed out stay in the past.
+static void start_counting(struct command_queue *queue) {
+  queue->origin = round_up(queue->written, RING_BYTES);
+  queue->written = queue->signalled = queue->rung = queue->memory->passed = queue->origin;
+}
+
+void driver_queue_attach(struct command_queue *queue, uint32_t index) {
+  queue->index = index;
+  queue->is_attached = true;
+  start_counting(queue);
   write_register_pair(queue, GPU_QUEUE_RING_ADDRESS, queue->bus_address);
   write_register(queue, GPU_QUEUE_RING_BYTES, RING_BYTES);
+}
+
+bool driver_queue_detach(struct command_queue *queue) {
+  if (queue->stopped || !driver_queue_is_idle(queue)) return false;
+  if (read_register(queue, GPU_QUEUE_STATE) != GPU_QUEUE_IDLE) return false;  // its last signal has yet to interrupt
+  write_register(queue, GPU_QUEUE_RESET, 1);
+  queue->is_attached = false;
   return true;
+}
+
+bool driver_queue_create(struct command_queue *queue, const struct gpuvp_services *services, uint32_t index) {
+  *queue = (struct command_queue){.services = services};
+  queue->memory = services->allocate_dma(services->system, MEMORY_BYTES, &queue->bus_address);
+  if (queue->memory) driver_queue_attach(queue, index);
+  return queue->memory;
 }
 
 static void reset(const struct command_queue *queue) {
@@ -48,13 +69,21 @@ static void reset(const struct command_queue *queue) {
   }
 }
 
+void driver_queue_halt(struct command_queue *queue) {
+  queue->stopped = true;
+  if (queue->is_attached) reset(queue);
+}
+
 void driver_queue_destroy(struct command_queue *queue) {
-  reset(queue);
+  driver_queue_halt(queue);
   queue->services->release_dma(queue->services->system, queue->memory, MEMORY_BYTES);
 }
 
 void driver_queue_bind(struct command_queue *queue, uint64_t page_table_root, uint16_t address_space,
                        uint16_t program) {
+  queue->page_table_root = page_table_root;
+  queue->address_space = address_space;
+  queue->program = program;
   write_register_pair(queue, GPU_QUEUE_PAGE_TABLE_ROOT, page_table_root);
   write_register(queue, GPU_QUEUE_ADDRESS_SPACE, address_space);
   write_register(queue, GPU_QUEUE_PROGRAM, program);
@@ -63,7 +92,7 @@ void driver_queue_bind(struct command_queue *queue, uint64_t page_table_root, ui
 void driver_queue_ring(struct command_queue *queue) {
   if (queue->rung == queue->written || queue->stopped) return;
   queue->rung = queue->written;
-  write_register(queue, GPU_QUEUE_DOORBELL, (uint32_t)queue->written);
+  write_register(queue, GPU_QUEUE_DOORBELL, (uint32_t)(queue->written - queue->origin));
 }
 
 static void sleep_until_interrupt(struct command_queue *queue) {
@@ -104,27 +133,46 @@ void driver_queue_commit(struct command_queue *queue, uint32_t bytes) {
   if (queue->written - queue->signalled >= SIGNAL_INTERVAL_BYTES) append_signal(queue);
 }
 
-void driver_queue_copy(struct command_queue *queue, enum gpu_space destination_space, uint64_t destination,
-                       enum gpu_space source_space, uint64_t source, uint64_t bytes) {
-  struct gpu_copy_command *command = driver_queue_reserve(queue, sizeof *command);
+// For a copy or a fill, which was reserved with room for rows.
+static void commit_with_rows(struct command_queue *queue, struct gpu_command_header *header, struct gpu_rows rows) {
+  if (rows.count > 1) {
+    *(struct gpu_rows *)((uint8_t *)header + header->bytes) = rows;
+    header->bytes += sizeof rows;
+  }
+  driver_queue_commit(queue, header->bytes);
+}
+
+void driver_queue_copy_rows(struct command_queue *queue, enum gpu_space destination_space, uint64_t destination,
+                            enum gpu_space source_space, uint64_t source, uint64_t bytes, struct gpu_rows rows) {
+  struct gpu_copy_command *command = driver_queue_reserve(queue, sizeof *command + sizeof rows);
   *command = (struct gpu_copy_command){.header = {GPU_COMMAND_COPY, sizeof *command},
                                        .source = source,
                                        .destination = destination,
                                        .bytes = bytes,
                                        .source_space = source_space,
                                        .destination_space = destination_space};
-  driver_queue_commit(queue, sizeof *command);
+  commit_with_rows(queue, &command->header, rows);
 }
 
-void driver_queue_fill(struct command_queue *queue, enum gpu_space space, uint64_t address, uint64_t bytes,
-                       uint32_t pattern) {
-  struct gpu_fill_command *command = driver_queue_reserve(queue, sizeof *command);
+void driver_queue_fill_rows(struct command_queue *queue, enum gpu_space space, uint64_t address, uint64_t bytes,
+                            uint32_t pattern, struct gpu_rows rows) {
+  struct gpu_fill_command *command = driver_queue_reserve(queue, sizeof *command + sizeof rows);
   *command = (struct gpu_fill_command){.header = {GPU_COMMAND_FILL, sizeof *command},
                                        .destination = address,
                                        .bytes = bytes,
                                        .destination_space = space,
                                        .pattern = pattern};
-  driver_queue_commit(queue, sizeof *command);
+  commit_with_rows(queue, &command->header, rows);
+}
+
+void driver_queue_copy(struct command_queue *queue, enum gpu_space destination_space, uint64_t destination,
+                       enum gpu_space source_space, uint64_t source, uint64_t bytes) {
+  driver_queue_copy_rows(queue, destination_space, destination, source_space, source, bytes, (struct gpu_rows){0});
+}
+
+void driver_queue_fill(struct command_queue *queue, enum gpu_space space, uint64_t address, uint64_t bytes,
+                       uint32_t pattern) {
+  driver_queue_fill_rows(queue, space, address, bytes, pattern, (struct gpu_rows){0});
 }
 
 void driver_queue_invalidate(struct command_queue *queue, uint16_t address_space) {
@@ -139,6 +187,27 @@ void driver_queue_timestamp(struct command_queue *queue, uint64_t bus_address) {
   *command =
       (struct gpu_timestamp_command){.header = {GPU_COMMAND_TIMESTAMP, sizeof *command}, .host_address = bus_address};
   driver_queue_commit(queue, sizeof *command);
+}
+
+static void append_wait(struct command_queue *queue, uint64_t bus_address, uint64_t value) {
+  struct gpu_wait_command *command = driver_queue_reserve(queue, sizeof *command);
+  *command = (struct gpu_wait_command){{GPU_COMMAND_WAIT, sizeof *command}, bus_address, value};
+  driver_queue_commit(queue, sizeof *command);
+}
+
+void driver_queue_await(struct command_queue *queue, const struct command_queue *leader, uint64_t fence) {
+  append_wait(queue, leader->bus_address + offsetof(struct queue_memory, passed), fence);
+}
+
+void driver_queue_hold(struct command_queue *queue, uint64_t fence) {
+  append_wait(queue, queue->bus_address + offsetof(struct queue_memory, released), fence + 1);
+}
+
+// The doorbell makes the GPU look again.
+void driver_queue_release(struct command_queue *queue, uint64_t fence) {
+  queue->memory->released = larger(queue->memory->released, fence + 1);
+  if (!queue->is_attached || queue->stopped) return;
+  write_register(queue, GPU_QUEUE_DOORBELL, (uint32_t)(queue->rung - queue->origin));
 }
 
 // Every reservation left room for this signal, so it never sleeps.
@@ -168,6 +237,12 @@ static enum gpuvp_status fault_of(uint32_t error) {
   }
 }
 
+void driver_queue_abort(struct command_queue *queue, enum gpuvp_status fault) {
+  if (queue->is_attached && !queue->stopped) write_register(queue, GPU_QUEUE_RESET, 1);
+  queue->stopped = true;
+  if (!queue->fault) queue->fault = fault;
+}
+
 void driver_queue_note_error(struct command_queue *queue) {
   queue->stopped = true;
   if (!queue->fault) queue->fault = fault_of(read_register(queue, GPU_QUEUE_ERROR));
@@ -175,8 +250,6 @@ void driver_queue_note_error(struct command_queue *queue) {
 
 void driver_queue_restart(struct command_queue *queue) {
   reset(queue);
-  // The GPU counts from 0 again, modulo 2^32. Fences that were handed out stay in the past.
-  uint64_t position = round_up(queue->written, UINT64_C(1) << 32);
-  queue->written = queue->signalled = queue->rung = queue->memory->passed = position;
+  start_counting(queue);
   queue->stopped = false;
 }

@@ -16,6 +16,11 @@
   X(GPUVP_FILL, gpuvp_fill_request, fill, ALONE)                                           \
   X(GPUVP_LAUNCH, gpuvp_launch_request, launch, ALONE)                                     \
   X(GPUVP_TIMESTAMP, gpuvp_timestamp_request, timestamp, ANSWERS | ALONE)                  \
+  X(GPUVP_CREATE_STREAM, gpuvp_stream_request, create_stream, ANSWERS | ALONE)             \
+  X(GPUVP_DESTROY_STREAM, gpuvp_stream_request, destroy_stream, ALONE)                     \
+  X(GPUVP_FOLLOW, gpuvp_fence_request, follow, ALONE)                                      \
+  X(GPUVP_HOLD, gpuvp_fence_request, hold, ANSWERS | ALONE)                                \
+  X(GPUVP_RELEASE, gpuvp_fence_request, release, 0)                                        \
   X(GPUVP_WAIT, gpuvp_wait_request, wait, 0)
 
 #define DECLARE_REQUEST(number, type, function, manner) \

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "sw/driver/frames.h"
-#include "sw/driver/queue.h"
+#include "sw/driver/queue_pool.h"
+#include "sw/driver/streams.h"
 
 struct page_policy;
 struct page_table;
@@ -17,6 +18,7 @@ struct gpuvp_driver {
   struct frame_pool frames;
   uint32_t queue_count;
   struct command_queue *queues[GPU_MAX_QUEUES];  // NULL where free
+  struct command_queue own_queue;
   uint64_t contexts_opened;
 };
 
@@ -28,7 +30,8 @@ struct gpuvp_context {
   bool busy;
   uint32_t threads_waiting;
 
-  struct command_queue queue;
+  struct command_queue queue;  // the default stream's. Its fault is the whole context's
+  struct stream_set streams;
   uint16_t address_space;
   struct page_table *root;
 
@@ -38,11 +41,6 @@ struct gpuvp_context {
   uint64_t stack_pool_bytes;        // mapped from GPUVP_STACK_POOL_START
 };
 
-// The queue that a request names, or NULL.
-static inline struct command_queue *driver_context_queue(struct gpuvp_context *context, uint32_t number) {
-  return number == 0 ? &context->queue : NULL;
-}
-
-static inline void driver_trace(const struct gpuvp_driver *driver, enum driver_signal signal, uint64_t value) {
-  if (driver->services.trace) driver->services.trace(driver->services.system, signal, value);
-}
+// A request that runs alone may give up its turn while it sleeps, if it holds on to nothing of the context's.
+void driver_take_turn(struct gpuvp_context *context);
+void driver_end_turn(struct gpuvp_context *context);

@@ -4,81 +4,130 @@
 #include "sw/driver/memory.h"
 #include "sw/driver/requests.h"
 
+// One side of a copy, or a fill.
+struct rows {
+  uint64_t address, pitch;
+  uint64_t span;  // from the first byte to the last, gaps included
+};
+
+// False if the rows overlap or pass the last address.
+static bool measure(struct rows *side, uint64_t address, uint64_t bytes, uint64_t count, uint64_t pitch) {
+  *side = (struct rows){address, count > 1 ? pitch : bytes, bytes};
+  uint64_t last_start = 0;
+  return bytes && side->pitch >= bytes && !__builtin_mul_overflow(count ? count - 1 : 0, pitch, &last_start) &&
+         !__builtin_add_overflow(last_start, bytes, &side->span) && side->span <= UINT64_MAX - address;
+}
+
 struct host_copy {
-  uint64_t gpu_address;
-  uint64_t host_address;
-  uint64_t bytes;
+  uint32_t stream;
+  struct rows gpu, host;
+  uint64_t row_bytes;
+  uint64_t done;  // of the host's span
   bool to_host;
 };
 
-// Queues the batch, and takes it off the front of the copy.
-static void queue_batch(struct command_queue *queue, struct host_copy *copy, const struct host_batch *batch) {
-  for (uint32_t i = 0; i < batch->count; i++) {
-    uint64_t bus_address = batch->runs[i].start, bytes = batch->runs[i].end - bus_address;
+// Queues the part of the copy that lies in the host's next bytes, which are contiguous on the bus. Whole rows take one
+// command together.
+static void queue_run(struct command_queue *queue, struct host_copy *copy, struct range run) {
+  for (uint64_t step = 0; run.start < run.end; run.start += step, copy->done += step) {
+    uint64_t left = run.end - run.start, pitch = copy->host.pitch, column = copy->done % pitch;
+    uint64_t rows = !column && left >= copy->row_bytes ? (left - copy->row_bytes) / pitch + 1 : 1;
+    step = smaller(left, rows * pitch - column);
+    if (column >= copy->row_bytes) continue;
+    uint64_t address = copy->gpu.address + copy->done / pitch * copy->gpu.pitch + column;
+    uint64_t bytes = smaller(left, copy->row_bytes - column);
     if (copy->to_host) {
-      driver_queue_copy(queue, GPU_SPACE_HOST, bus_address, GPU_SPACE_VIRTUAL, copy->gpu_address, bytes);
+      driver_queue_copy_rows(queue, GPU_SPACE_HOST, run.start, GPU_SPACE_VIRTUAL, address, bytes,
+                             (struct gpu_rows){rows, copy->gpu.pitch, pitch});
     } else {
-      driver_queue_copy(queue, GPU_SPACE_VIRTUAL, copy->gpu_address, GPU_SPACE_HOST, bus_address, bytes);
+      driver_queue_copy_rows(queue, GPU_SPACE_VIRTUAL, address, GPU_SPACE_HOST, run.start, bytes,
+                             (struct gpu_rows){rows, pitch, copy->gpu.pitch});
     }
-    copy->gpu_address += bytes;
   }
-  copy->host_address += batch->bytes;
-  copy->bytes -= batch->bytes;
 }
 
-static enum gpuvp_status copy_with_host(struct gpuvp_context *context, struct command_queue *queue,
-                                        struct host_copy copy) {
-  struct host_batch batch;
-  bool registered = driver_ranges_hold(&context->registered, copy.host_address, copy.bytes);
-  while (copy.bytes) {
-    if (registered) {
-      driver_host_look_up(context, &batch, copy.host_address, copy.bytes);
-      queue_batch(queue, &copy, &batch);
-      continue;
-    }
-    driver_host_pin(context, &batch, copy.host_address, copy.bytes, copy.to_host);
-    if (!batch.bytes) return GPUVP_INVALID_VALUE;
-    queue_batch(queue, &copy, &batch);
-    bool done = driver_queue_drain(queue);
+// The process's other threads may go on giving the GPU work meanwhile.
+static bool drain_out_of_turn(struct gpuvp_context *context, struct command_queue *queue) {
+  uint64_t fence = driver_queue_fence(queue);
+  driver_end_turn(context);
+  bool done = driver_queue_wait(queue, fence);
+  driver_take_turn(context);
+  return done;
+}
+
+// How much of the host's span to pin next. A gap of a page or more need not be the process's, so it is skipped.
+static uint64_t next_stretch(struct host_copy *copy) {
+  uint64_t pitch = copy->host.pitch, column = copy->done % pitch;
+  if (pitch - copy->row_bytes < GPUVP_HOST_PAGE_BYTES) return copy->host.span - copy->done;
+  if (column < copy->row_bytes) return copy->row_bytes - column;
+  copy->done += pitch - column;
+  return copy->row_bytes;
+}
+
+static enum gpuvp_status copy_with_pageable(struct gpuvp_context *context, struct host_copy *copy) {
+  while (copy->done < copy->host.span) {
+    struct host_batch batch;
+    uint64_t bytes = next_stretch(copy);
+    driver_host_pin(context, &batch, copy->host.address + copy->done, bytes, copy->to_host);
+    struct command_queue *queue = batch.bytes ? driver_context_queue(context, copy->stream) : NULL;
+    for (uint32_t i = 0; queue && i < batch.count; i++) queue_run(queue, copy, batch.runs[i]);
+    bool done = queue && drain_out_of_turn(context, queue);
     driver_host_unpin(context, &batch);
-    if (!done) return queue->fault;
+    if (!done) return queue ? context->queue.fault : GPUVP_INVALID_VALUE;
   }
   return GPUVP_OK;
 }
 
-static enum gpuvp_status start_copy(struct gpuvp_context *context, struct command_queue *queue,
-                                    const struct gpuvp_copy_request *request) {
-  uint64_t destination = request->destination, source = request->source, bytes = request->bytes;
-  bool to_gpu = driver_is_gpu_address(destination), from_gpu = driver_is_gpu_address(source);
-  if (!bytes || (!to_gpu && !from_gpu)) return GPUVP_INVALID_VALUE;
-  if (to_gpu && !driver_ranges_hold(&context->allocations, destination, bytes)) return GPUVP_INVALID_VALUE;
-  if (from_gpu && !driver_ranges_hold(&context->allocations, source, bytes)) return GPUVP_INVALID_VALUE;
-  if (!from_gpu) return copy_with_host(context, queue, (struct host_copy){destination, source, bytes, false});
-  if (!to_gpu) return copy_with_host(context, queue, (struct host_copy){source, destination, bytes, true});
-  driver_queue_copy(queue, GPU_SPACE_VIRTUAL, destination, GPU_SPACE_VIRTUAL, source, bytes);
-  return GPUVP_OK;
+static void copy_with_registered(struct gpuvp_context *context, struct command_queue *queue, struct host_copy *copy) {
+  while (copy->done < copy->host.span) {
+    struct host_batch batch;
+    driver_host_look_up(context, &batch, copy->host.address + copy->done, copy->host.span - copy->done);
+    for (uint32_t i = 0; i < batch.count; i++) queue_run(queue, copy, batch.runs[i]);
+  }
+}
+
+// Whether the copy engines may reach all of it by its virtual addresses.
+static bool is_allocated(const struct gpuvp_context *context, const struct rows *side) {
+  return driver_ranges_hold(&context->allocations, side->address, side->span);
 }
 
 enum gpuvp_status driver_copy(struct gpuvp_context *context, struct gpuvp_copy_request *request) {
   if (request->flags & ~(GPUVP_COPY_WAIT | GPUVP_COPY_AFTER_FAULT)) return GPUVP_UNSUPPORTED;
-  struct command_queue *queue = driver_context_queue(context, request->queue);
-  if (!queue) return GPUVP_INVALID_VALUE;
-  if (queue->fault && !(request->flags & GPUVP_COPY_AFTER_FAULT)) return queue->fault;
-  if (queue->stopped) driver_queue_restart(queue);
+  if (context->queue.fault && !(request->flags & GPUVP_COPY_AFTER_FAULT)) return context->queue.fault;
+  if (context->queue.stopped) driver_queue_restart(&context->queue);
 
-  enum gpuvp_status status = start_copy(context, queue, request);
-  if (!status && request->flags & GPUVP_COPY_WAIT) driver_queue_drain(queue);
-  return queue->stopped ? queue->fault : status;
+  struct rows to, from;
+  bool to_gpu = driver_is_gpu_address(request->destination), from_gpu = driver_is_gpu_address(request->source);
+  if (!driver_stream(context, request->queue) || (!to_gpu && !from_gpu) ||
+      !measure(&to, request->destination, request->bytes, request->rows, request->destination_pitch) ||
+      !measure(&from, request->source, request->bytes, request->rows, request->source_pitch) ||
+      (to_gpu && !is_allocated(context, &to)) || (from_gpu && !is_allocated(context, &from))) {
+    return GPUVP_INVALID_VALUE;
+  }
+  struct host_copy copy = {request->queue, to_gpu ? to : from, to_gpu ? from : to, request->bytes, 0, !to_gpu};
+  if (to_gpu != from_gpu && !driver_ranges_hold(&context->registered, copy.host.address, copy.host.span)) {
+    return copy_with_pageable(context, &copy);
+  }
+
+  struct command_queue *queue = driver_context_queue(context, request->queue);
+  if (to_gpu && from_gpu) {
+    driver_queue_copy_rows(queue, GPU_SPACE_VIRTUAL, to.address, GPU_SPACE_VIRTUAL, from.address, request->bytes,
+                           (struct gpu_rows){request->rows, from.pitch, to.pitch});
+  } else {
+    copy_with_registered(context, queue, &copy);
+  }
+  if (request->flags & GPUVP_COPY_WAIT) drain_out_of_turn(context, queue);
+  return queue->stopped ? queue->fault : GPUVP_OK;
 }
 
 enum gpuvp_status driver_fill(struct gpuvp_context *context, struct gpuvp_fill_request *request) {
-  struct command_queue *queue = driver_context_queue(context, request->queue);
-  bool on_gpu = driver_is_gpu_address(request->destination);
-  const struct range_set *ranges = on_gpu ? &context->allocations : &context->registered;
-  if (!queue || !request->bytes || !driver_ranges_hold(ranges, request->destination, request->bytes)) {
-    return GPUVP_INVALID_VALUE;
-  }
-  driver_queue_fill(queue, GPU_SPACE_VIRTUAL, request->destination, request->bytes, request->pattern);
+  struct rows side;
+  if (!measure(&side, request->destination, request->bytes, request->rows, request->pitch)) return GPUVP_INVALID_VALUE;
+  bool reachable = is_allocated(context, &side) || driver_ranges_hold(&context->registered, side.address, side.span);
+  struct command_queue *queue = reachable ? driver_context_queue(context, request->queue) : NULL;
+  if (!queue) return GPUVP_INVALID_VALUE;
+  driver_queue_fill_rows(queue, GPU_SPACE_VIRTUAL, side.address, request->bytes, request->pattern,
+                         (struct gpu_rows){request->rows, 0, side.pitch});
   return GPUVP_OK;
 }
 
@@ -91,5 +140,8 @@ enum gpuvp_status driver_load_image(struct gpuvp_context *context, struct gpuvp_
   if (source_bytes < bytes) {
     driver_queue_fill(&context->queue, GPU_SPACE_VIRTUAL, address + source_bytes, bytes - source_bytes, 0);
   }
-  return copy_with_host(context, &context->queue, (struct host_copy){address, request->source, source_bytes, false});
+  if (!source_bytes) return driver_queue_drain(&context->queue) ? GPUVP_OK : context->queue.fault;
+  struct gpuvp_copy_request copy = {
+      .flags = GPUVP_COPY_WAIT, .destination = address, .source = request->source, .bytes = source_bytes};
+  return driver_copy(context, &copy);
 }
