@@ -123,6 +123,52 @@ cudaError_t cudaOccupancyMaxPotentialBlockSize(int *grid_blocks, int *block_thre
                                             thread_limit);
 }
 
+template <class T>
+cudaError_t cudaOccupancyMaxPotentialBlockSizeWithFlags(int *grid_blocks, int *block_threads, T *function,
+                                                        size_t shared_bytes = 0, int thread_limit = 0,
+                                                        unsigned /*flags*/ = 0) {
+  return cudaOccupancyMaxPotentialBlockSize(grid_blocks, block_threads, function, shared_bytes, thread_limit);
+}
+
+// `shared_bytes_of` gives the dynamic shared memory for a block of so many threads.
+template <class SharedBytesOf, class T>
+cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int *grid_blocks, int *block_threads, T *function,
+                                                           SharedBytesOf shared_bytes_of, int thread_limit = 0) {
+  cudaDeviceProp device;
+  cudaError_t error = cudaOccupancyMaxPotentialBlockSize(grid_blocks, block_threads, function, 0, thread_limit);
+  if (error == cudaSuccess) error = cudaGetDeviceProperties(&device, 0);
+  if (error != cudaSuccess) return error;
+  int threads = thread_limit && thread_limit < device.maxThreadsPerBlock ? thread_limit : device.maxThreadsPerBlock;
+  *grid_blocks = *block_threads = 0;
+  for (; threads > 0 && error == cudaSuccess; threads = (threads - 1) / device.warpSize * device.warpSize) {
+    int blocks = 0;
+    error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, (const void *)function, threads,
+                                                          shared_bytes_of(threads));
+    if (blocks * device.multiProcessorCount * threads <= *grid_blocks * *block_threads) continue;
+    *grid_blocks = blocks * device.multiProcessorCount;
+    *block_threads = threads;
+  }
+  return error;
+}
+
+template <class T>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, T *function, int block_threads,
+                                                                   size_t shared_bytes, unsigned flags) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, (const void *)function, block_threads,
+                                                                shared_bytes, flags);
+}
+
+template <class T>
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *shared_bytes, T *function, int blocks,
+                                                      int block_threads) {
+  return cudaOccupancyAvailableDynamicSMemPerBlock(shared_bytes, (const void *)function, blocks, block_threads);
+}
+
+template <class T>
+cudaError_t cudaFuncSetSharedMemConfig(T *function, cudaSharedMemConfig banks) {
+  return cudaFuncSetSharedMemConfig((const void *)function, banks);
+}
+
 static inline cudaError_t cudaEventCreate(cudaEvent_t *event, unsigned flags) {
   return cudaEventCreateWithFlags(event, flags);
 }

@@ -13,6 +13,11 @@ extern "C" {
 #define GPUVP_DEFAULT(value)
 #endif
 
+#if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM) && !defined(__CUDA_ARCH__)
+// One file that has this makes stream 0 mean cudaStreamPerThread in the whole program.
+__attribute__((weak)) int gpuvp_per_thread_default_stream = 1;
+#endif
+
 // Errors
 cudaError_t cudaGetLastError(void);
 cudaError_t cudaPeekAtLastError(void);
@@ -55,6 +60,10 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes);
 cudaError_t cudaMemcpy(void *destination, const void *source, size_t bytes, enum cudaMemcpyKind kind);
 cudaError_t cudaMemcpyAsync(void *destination, const void *source, size_t bytes, enum cudaMemcpyKind kind,
                             cudaStream_t stream GPUVP_DEFAULT(0));
+cudaError_t cudaMemcpyPeer(void *destination, int destination_device, const void *source, int source_device,
+                           size_t bytes);
+cudaError_t cudaMemcpyPeerAsync(void *destination, int destination_device, const void *source, int source_device,
+                                size_t bytes, cudaStream_t stream GPUVP_DEFAULT(0));
 cudaError_t cudaMemset(void *destination, int value, size_t bytes);
 cudaError_t cudaMemsetAsync(void *destination, int value, size_t bytes, cudaStream_t stream GPUVP_DEFAULT(0));
 
@@ -87,14 +96,25 @@ cudaError_t cudaLaunchKernel(const void *function, dim3 grid_size, dim3 block_si
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *function);
 cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute attribute, int value);
 cudaError_t cudaFuncSetCacheConfig(const void *function, enum cudaFuncCache preference);
+cudaError_t cudaFuncSetSharedMemConfig(const void *function, enum cudaSharedMemConfig banks);
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *shared_bytes, const void *function, int blocks,
+                                                      int block_threads);
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, const void *function, int block_threads,
+                                                                   size_t shared_bytes, unsigned flags);
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function, int block_threads,
                                                           size_t shared_bytes);
 cudaError_t cudaOccupancyMaxPotentialBlockSize(int *grid_blocks, int *block_threads, const void *function,
                                                size_t shared_bytes GPUVP_DEFAULT(0), int thread_limit GPUVP_DEFAULT(0));
 
-// Streams. The work of all of them runs in the order in which it was given.
+// Streams
 cudaError_t cudaStreamCreate(cudaStream_t *stream);
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int priority);
+cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest);
+cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags);
+cudaError_t cudaStreamGetPriority(cudaStream_t stream, int *priority);
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t function, void *argument, unsigned flags);
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *argument);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaStreamQuery(cudaStream_t stream);
@@ -105,6 +125,8 @@ cudaError_t cudaEventCreate(cudaEvent_t *event);
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags);
 cudaError_t cudaEventDestroy(cudaEvent_t event);
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream GPUVP_DEFAULT(0));
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream GPUVP_DEFAULT(0),
+                                     unsigned flags GPUVP_DEFAULT(0));
 cudaError_t cudaEventSynchronize(cudaEvent_t event);
 cudaError_t cudaEventQuery(cudaEvent_t event);
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end);

@@ -46,6 +46,7 @@
   X(cudaErrorInvalidAddressSpace, 717, "operation not supported on global/shared address space")              \
   X(cudaErrorInvalidPc, 718, "invalid program counter")                                                       \
   X(cudaErrorLaunchFailure, 719, "unspecified launch failure")                                                \
+  X(cudaErrorCooperativeLaunchTooLarge, 720, "too many blocks in cooperative launch")                         \
   X(cudaErrorNotPermitted, 800, "operation not permitted")                                                    \
   X(cudaErrorNotSupported, 801, "operation not supported")                                                    \
   X(cudaErrorUnknown, 999, "unknown error")
@@ -65,6 +66,9 @@ enum cudaMemcpyKind {
 
 typedef struct CUstream_st *cudaStream_t;
 typedef struct CUevent_st *cudaEvent_t;
+
+typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, void *argument);
+typedef void (*cudaHostFn_t)(void *argument);
 
 #define cudaStreamLegacy ((cudaStream_t)0x1)
 #define cudaStreamPerThread ((cudaStream_t)0x2)
@@ -105,6 +109,16 @@ enum cudaFuncCache {
   cudaFuncCachePreferL1 = 2,
   cudaFuncCachePreferEqual = 3,
 };
+
+// Percentages of the most shared memory that an SM can have.
+enum cudaSharedCarveout {
+  cudaSharedmemCarveoutDefault = -1,
+  cudaSharedmemCarveoutMaxL1 = 0,
+  cudaSharedmemCarveoutMaxShared = 100,
+};
+
+#define cudaOccupancyDefault 0x0
+#define cudaOccupancyDisableCachingOverride 0x1
 
 enum cudaSharedMemConfig {
   cudaSharedMemBankSizeDefault = 0,

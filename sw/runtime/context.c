@@ -8,10 +8,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "sw/runtime/callbacks.h"
 #include "sw/runtime/image.h"
 #include "sw/runtime/print.h"
 #include "sw/runtime/resources.h"
 #include "sw/runtime/settings.h"
+#include "sw/runtime/streams.h"
 
 static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static int descriptor = -1;
@@ -71,6 +73,7 @@ cudaError_t gpuvp_open(void) {
 }
 
 cudaError_t gpuvp_enter(void) {
+  if (gpuvp_is_in_callback()) return cudaErrorNotPermitted;
   cudaError_t error = gpuvp_open();
   return error ? error : fault;
 }
@@ -94,20 +97,27 @@ cudaError_t gpuvp_request(uint32_t request, void *argument) {
 }
 
 bool gpuvp_rescue(void *destination, uint64_t source, uint64_t bytes) {
-  struct gpuvp_copy_request copy = {.flags = GPUVP_COPY_WAIT | GPUVP_COPY_AFTER_FAULT,
+  struct gpuvp_copy_request copy = {.queue = gpuvp_own_stream(),
+                                    .flags = GPUVP_COPY_WAIT | GPUVP_COPY_AFTER_FAULT,
                                     .destination = address_of(destination),
                                     .source = source,
                                     .bytes = bytes};
   return ioctl(descriptor, GPUVP_COPY, &copy) == GPUVP_OK;
 }
 
-cudaError_t gpuvp_synchronize(uint64_t fence) {
-  // The print buffer can be read only while no kernel runs.
-  bool prints = gpuvp_prints_are_due();
-  struct gpuvp_wait_request wait = {.fence = prints ? GPUVP_FENCE_ALL_WORK : fence};
+static cudaError_t wait_and_print(struct gpuvp_wait_request wait) {
   cudaError_t error = gpuvp_request(GPUVP_WAIT, &wait);
-  if (!error && prints) gpuvp_flush_prints();
+  if (!error) gpuvp_flush_prints();
   return error;
+}
+
+cudaError_t gpuvp_synchronize(uint64_t fence) {
+  uint32_t flags = fence == GPUVP_FENCE_ALL_WORK ? GPUVP_WAIT_ALL_STREAMS : 0;
+  return wait_and_print((struct gpuvp_wait_request){.flags = flags, .fence = fence});
+}
+
+cudaError_t gpuvp_synchronize_stream(uint32_t number) {
+  return wait_and_print((struct gpuvp_wait_request){.queue = number, .fence = GPUVP_FENCE_ALL_WORK});
 }
 
 cudaError_t gpuvp_query(uint64_t fence) {
@@ -117,12 +127,21 @@ cudaError_t gpuvp_query(uint64_t fence) {
 cudaError_t cudaDeviceSynchronize(void) { return gpuvp_result(gpuvp_synchronize(GPUVP_FENCE_ALL_WORK)); }
 cudaError_t cudaThreadSynchronize(void) { return cudaDeviceSynchronize(); }
 
-cudaError_t cudaDeviceReset(void) {
-  gpuvp_lock();
+// At exit it runs after the program's own destructors, which may still use the GPU, and before stdio is flushed.
+__attribute__((destructor)) static void finish_work(void) {
   if (ready) gpuvp_synchronize(GPUVP_FENCE_ALL_WORK);
+  gpuvp_finish_callbacks();
+}
+
+cudaError_t cudaDeviceReset(void) {
+  if (gpuvp_is_in_callback()) return gpuvp_result(cudaErrorNotPermitted);
+  finish_work();
+  gpuvp_lock();
   close_context();
   gpuvp_drop_resources();
   gpuvp_forget_prints();
+  gpuvp_forget_streams();
+  gpuvp_forget_kernel_attributes();
   gpuvp_reset_settings();
   gpuvp_unlock();
   cudaGetLastError();
@@ -130,8 +149,3 @@ cudaError_t cudaDeviceReset(void) {
 }
 
 cudaError_t cudaThreadExit(void) { return cudaDeviceReset(); }
-
-// Runs after the program's own destructors, which may still use the GPU, and before stdio is flushed.
-__attribute__((destructor)) static void finish_work(void) {
-  if (ready) gpuvp_synchronize(GPUVP_FENCE_ALL_WORK);
-}

@@ -25,8 +25,9 @@ cudaError_t gpuvp_request(uint32_t request, void *argument);
 // Reads GPU memory, even after a fault.
 bool gpuvp_rescue(void *destination, uint64_t source, uint64_t bytes);
 
-// Waits for the fence, then prints what kernels have printed.
+// These wait, and then print what kernels have printed. GPUVP_FENCE_ALL_WORK stands for that of all the streams.
 cudaError_t gpuvp_synchronize(uint64_t fence);
+cudaError_t gpuvp_synchronize_stream(uint32_t number);
 cudaError_t gpuvp_query(uint64_t fence);
 
 // The error that a kernel's fault has made permanent, or cudaSuccess.

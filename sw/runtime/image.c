@@ -74,6 +74,13 @@ static void resolve_kernel(struct registration *registration) {
                                                .shared_percent = -1};
 }
 
+static void forget_kernel(const void *node, VISIT visit, int depth) {
+  (void)depth;
+  if (visit == postorder || visit == leaf) (*(struct registration *const *)node)->kernel.code = NULL;
+}
+
+void gpuvp_forget_kernel_attributes(void) { twalk(registrations, forget_kernel); }
+
 struct gpuvp_kernel *gpuvp_find_kernel(const void *function) {
   gpuvp_lock();
   struct registration *registration = find(function);

@@ -15,7 +15,11 @@ struct gpuvp_kernel {
   // What cudaFuncSetAttribute has set, or -1.
   int max_dynamic_shared_bytes;
   int shared_percent;
+  enum cudaFuncCache cache_preference;
 };
+
+// For when the context has been closed.
+void gpuvp_forget_kernel_attributes(void);
 
 // NULL if the address stands for none.
 struct gpuvp_kernel *gpuvp_find_kernel(const void *function);

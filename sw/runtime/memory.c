@@ -1,15 +1,12 @@
 // Allocation, copies and fills, and the same by the name of a variable.
+#include "sw/runtime/memory.h"
+
 #include <string.h>
 
 #include "sw/runtime/image.h"
 #include "sw/runtime/print.h"
 #include "sw/runtime/resources.h"
-
-enum pace { BLOCKING, ASYNCHRONOUS };
-
-static bool is_on_gpu(const void *pointer) {
-  return address_of(pointer) >= GPUVP_RESERVED_START && address_of(pointer) < GPUVP_RESERVED_END;
-}
+#include "sw/runtime/streams.h"
 
 static bool gpu_reaches(const void *pointer) { return is_on_gpu(pointer) || gpuvp_is_pinned(pointer); }
 
@@ -65,27 +62,82 @@ static bool kind_fits(enum cudaMemcpyKind kind, const void *destination, const v
   return (!to_device || gpu_reaches(destination)) && (!from_device || gpu_reaches(source));
 }
 
-static cudaError_t copy(void *destination, const void *source, size_t bytes, enum cudaMemcpyKind kind,
-                        cudaStream_t stream, enum pace pace) {
-  cudaError_t error = gpuvp_enter_stream(stream);
+// Rows with no gaps between them are one long row. False if there is nothing to do.
+static bool join_rows(struct transfer *transfer) {
+  size_t bytes = transfer->row_bytes;
+  if (!bytes || !transfer->rows) return false;
+  if (transfer->destination_pitch != bytes || (transfer->source && transfer->source_pitch != bytes)) return true;
+  if (__builtin_mul_overflow(bytes, transfer->rows, &transfer->row_bytes)) transfer->row_bytes = SIZE_MAX;
+  transfer->rows = 1;
+  return true;
+}
+
+static cudaError_t copy_on_host(const struct transfer *transfer, uint32_t stream_number) {
+  cudaError_t error = gpuvp_synchronize_stream(stream_number);
+  for (size_t row = 0; !error && row < transfer->rows; row++) {
+    memmove((char *)transfer->destination + row * transfer->destination_pitch,
+            (const char *)transfer->source + row * transfer->source_pitch, transfer->row_bytes);
+  }
+  return error;
+}
+
+cudaError_t gpuvp_copy(struct transfer transfer, enum cudaMemcpyKind kind) {
+  const void *destination = transfer.destination, *source = transfer.source;
+  uint32_t stream_number;
+  cudaError_t error = gpuvp_enter_stream(transfer.stream, &stream_number);
   if (error) return error;
   if ((unsigned)kind > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
-  if (!bytes) return cudaSuccess;
+  if (!join_rows(&transfer)) return cudaSuccess;
   if (!destination || !source || !kind_fits(kind, destination, source)) return cudaErrorInvalidValue;
+  if (!is_on_gpu(destination) && !is_on_gpu(source)) return copy_on_host(&transfer, stream_number);
 
-  if (!is_on_gpu(destination) && !is_on_gpu(source)) {
-    error = gpuvp_synchronize(GPUVP_FENCE_ALL_WORK);
-    if (!error) memmove(destination, source, bytes);
-    return error;
-  }
-  bool waits = pace == BLOCKING && !(is_on_gpu(destination) && is_on_gpu(source));
-  struct gpuvp_copy_request request = {.flags = waits ? GPUVP_COPY_WAIT : 0,
+  bool waits = transfer.pace == BLOCKING && !(is_on_gpu(destination) && is_on_gpu(source));
+  struct gpuvp_copy_request request = {.queue = stream_number,
+                                       .flags = waits ? GPUVP_COPY_WAIT : 0,
                                        .destination = address_of(destination),
                                        .source = address_of(source),
-                                       .bytes = bytes};
+                                       .bytes = transfer.row_bytes,
+                                       .rows = transfer.rows,
+                                       .destination_pitch = transfer.destination_pitch,
+                                       .source_pitch = transfer.source_pitch};
   error = gpuvp_request(GPUVP_COPY, &request);
   if (!error && waits) gpuvp_flush_prints();
   return error;
+}
+
+// One that blocks waits only if the host could look at the bytes.
+cudaError_t gpuvp_fill(struct transfer transfer, int value) {
+  uint32_t stream_number;
+  cudaError_t error = gpuvp_enter_stream(transfer.stream, &stream_number);
+  if (error || !join_rows(&transfer)) return error;
+  struct gpuvp_fill_request request = {.queue = stream_number,
+                                       .pattern = (uint8_t)value * 0x01010101u,
+                                       .destination = address_of(transfer.destination),
+                                       .bytes = transfer.row_bytes,
+                                       .rows = transfer.rows,
+                                       .pitch = transfer.destination_pitch};
+  error = gpuvp_request(GPUVP_FILL, &request);
+  bool waits = transfer.pace == BLOCKING && !is_on_gpu(transfer.destination);
+  return error || !waits ? error : gpuvp_synchronize_stream(stream_number);
+}
+
+cudaError_t gpuvp_upload(uint64_t destination, const void *source, size_t bytes) {
+  struct gpuvp_copy_request request = {.queue = gpuvp_own_stream(),
+                                       .flags = GPUVP_COPY_WAIT,
+                                       .destination = destination,
+                                       .source = address_of(source),
+                                       .bytes = bytes};
+  return gpuvp_request(GPUVP_COPY, &request);
+}
+
+static struct transfer one_row(void *destination, const void *source, size_t bytes, cudaStream_t stream,
+                               enum pace pace) {
+  return (struct transfer){destination, source, bytes, 1, bytes, bytes, stream, pace};
+}
+
+static cudaError_t copy(void *destination, const void *source, size_t bytes, enum cudaMemcpyKind kind,
+                        cudaStream_t stream, enum pace pace) {
+  return gpuvp_copy(one_row(destination, source, bytes, stream, pace), kind);
 }
 
 cudaError_t cudaMemcpy(void *destination, const void *source, size_t bytes, enum cudaMemcpyKind kind) {
@@ -97,17 +149,24 @@ cudaError_t cudaMemcpyAsync(void *destination, const void *source, size_t bytes,
   return gpuvp_result(copy(destination, source, bytes, kind, stream, ASYNCHRONOUS));
 }
 
-cudaError_t cudaMemsetAsync(void *destination, int value, size_t bytes, cudaStream_t stream) {
-  struct gpuvp_fill_request request = {
-      .pattern = (uint8_t)value * 0x01010101u, .destination = address_of(destination), .bytes = bytes};
-  cudaError_t error = gpuvp_enter_stream(stream);
-  return gpuvp_result(error || !bytes ? error : gpuvp_request(GPUVP_FILL, &request));
+// There is one device, and a copy from it to itself is allowed.
+cudaError_t cudaMemcpyPeerAsync(void *destination, int destination_device, const void *source, int source_device,
+                                size_t bytes, cudaStream_t stream) {
+  if (destination_device || source_device) return gpuvp_result(cudaErrorInvalidDevice);
+  return cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDeviceToDevice, stream);
 }
 
-// It waits only if the host could look at the bytes.
+cudaError_t cudaMemcpyPeer(void *destination, int destination_device, const void *source, int source_device,
+                           size_t bytes) {
+  return cudaMemcpyPeerAsync(destination, destination_device, source, source_device, bytes, NULL);
+}
+
+cudaError_t cudaMemsetAsync(void *destination, int value, size_t bytes, cudaStream_t stream) {
+  return gpuvp_result(gpuvp_fill(one_row(destination, NULL, bytes, stream, ASYNCHRONOUS), value));
+}
+
 cudaError_t cudaMemset(void *destination, int value, size_t bytes) {
-  cudaError_t error = cudaMemsetAsync(destination, value, bytes, NULL);
-  return error || is_on_gpu(destination) ? error : cudaDeviceSynchronize();
+  return gpuvp_result(gpuvp_fill(one_row(destination, NULL, bytes, NULL, BLOCKING), value));
 }
 
 // Finds `bytes` at `offset` in a variable.

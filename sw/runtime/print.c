@@ -6,6 +6,7 @@
 
 #include "sw/device/print_buffer.h"
 #include "sw/runtime/image.h"
+#include "sw/runtime/memory.h"
 #include "sw/runtime/settings.h"
 
 // The host's own record, since a faulty kernel can overwrite the GPU's.
@@ -13,7 +14,6 @@ static struct print_buffer buffer;
 static atomic_bool due;
 
 bool gpuvp_print_buffer_exists(void) { return buffer.address; }
-bool gpuvp_prints_are_due(void) { return due; }
 
 void gpuvp_forget_prints(void) {
   buffer = (struct print_buffer){0};
@@ -29,14 +29,13 @@ static cudaError_t create_buffer(void) {
   cudaError_t error = gpuvp_request(GPUVP_ALLOCATE, &allocation);
   if (error) return error;
   buffer = (struct print_buffer){.address = allocation.address, .capacity_bytes = allocation.bytes};
-  struct gpuvp_copy_request copy = {
-      .destination = gpuvp_image()->print_buffer_address, .source = address_of(&buffer), .bytes = sizeof buffer};
-  return gpuvp_request(GPUVP_COPY, &copy);
+  return gpuvp_upload(gpuvp_image()->print_buffer_address, &buffer, sizeof buffer);
 }
 
 cudaError_t gpuvp_launch_printing(struct gpuvp_launch_request *launch) {
   gpuvp_lock();
   cudaError_t error = buffer.address ? cudaSuccess : create_buffer();
+  launch->flags |= GPUVP_LAUNCH_MARKED;
   if (!error) error = gpuvp_request(GPUVP_LAUNCH, launch);
   if (!error) due = true;
   gpuvp_unlock();
@@ -71,14 +70,19 @@ static bool print_and_empty(void) {
             "synchronise more often, or raise cudaLimitPrintfFifoSize\n",
             now.capacity_bytes);
   }
-  gpuvp_request(GPUVP_FILL,
-                &(struct gpuvp_fill_request){.destination = used_bytes_address(), .bytes = sizeof now.used_bytes});
+  gpuvp_upload(used_bytes_address(), &buffer.used_bytes, sizeof buffer.used_bytes);
   return complained;
 }
 
+static bool printing_goes_on(void) {
+  struct gpuvp_wait_request query = {.flags = GPUVP_WAIT_QUERY | GPUVP_WAIT_MARKED};
+  return gpuvp_request(GPUVP_WAIT, &query) == cudaErrorNotReady;
+}
+
 bool gpuvp_flush_prints(void) {
+  if (!due) return false;
   gpuvp_lock();
-  bool complained = atomic_exchange(&due, false) && print_and_empty();
+  bool complained = !printing_goes_on() && atomic_exchange(&due, false) && print_and_empty();
   gpuvp_unlock();
   return complained;
 }

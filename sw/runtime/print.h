@@ -7,8 +7,8 @@
 cudaError_t gpuvp_launch_printing(struct gpuvp_launch_request *launch);
 
 bool gpuvp_print_buffer_exists(void);
-bool gpuvp_prints_are_due(void);
-// Prints and empties the buffer. Returns whether a kernel wrote to stderr, as one does that fails an assertion.
+// Prints and empties the buffer, unless a kernel that may print has yet to end. Returns whether a kernel wrote to
+// stderr, as one does that fails an assertion.
 bool gpuvp_flush_prints(void);
 // For when the context has been closed.
 void gpuvp_forget_prints(void);

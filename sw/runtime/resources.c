@@ -12,14 +12,8 @@ struct resource {
   enum resource_kind kind;
 };
 
-// The GPU may yet write to one that was given back, so the link lies beside the time.
-struct timestamp {
-  volatile uint64_t time_ns;
-  struct timestamp *next_free;
-};
-
-static void *resources;  // a tree of tsearch's
-static struct timestamp *free_timestamps;
+static void *resources;                                          // a tree of tsearch's
+static struct timestamp *free_timestamps, *last_free_timestamp;  // in the order in which they were given back
 
 // Ranges that overlap are equal, so any address within a resource finds it.
 static int compare(const void *left, const void *right) {
@@ -132,11 +126,13 @@ bool gpuvp_is_pinned(const void *pointer) {
   return resource && (resource->kind == RESOURCE_HOST_MEMORY || resource->kind == RESOURCE_REGISTERED_MEMORY);
 }
 
-void gpuvp_give_timestamp(volatile uint64_t *timestamp) {
-  struct timestamp *slot = (struct timestamp *)timestamp;
+void gpuvp_give_timestamp(struct timestamp *timestamp, uint64_t last_fence) {
+  if (!timestamp) return;
   gpuvp_lock();
-  slot->next_free = free_timestamps;
-  free_timestamps = slot;
+  timestamp->last_fence = last_fence;
+  timestamp->next_free = NULL;
+  *(free_timestamps ? &last_free_timestamp->next_free : &free_timestamps) = timestamp;
+  last_free_timestamp = timestamp;
   gpuvp_unlock();
 }
 
@@ -144,17 +140,20 @@ static cudaError_t add_page_of_timestamps(void) {
   void *page;
   cudaError_t error = gpuvp_allocate_pinned(&page, PAGE_BYTES);
   if (error) return error;
-  struct timestamp *slots = page;
-  for (size_t i = 1; i < PAGE_BYTES / sizeof *slots; i++) slots[i - 1].next_free = &slots[i];
-  free_timestamps = slots;
+  struct timestamp *first = page, *last = first + PAGE_BYTES / sizeof *first - 1;
+  for (struct timestamp *slot = first; slot < last; slot++) slot->next_free = slot + 1;
+  last->next_free = free_timestamps;
+  if (!free_timestamps) last_free_timestamp = last;
+  free_timestamps = first;
   return cudaSuccess;
 }
 
-cudaError_t gpuvp_take_timestamp(volatile uint64_t **timestamp) {
+cudaError_t gpuvp_take_timestamp(struct timestamp **timestamp) {
   gpuvp_lock();
-  cudaError_t error = free_timestamps ? cudaSuccess : add_page_of_timestamps();
+  bool has_one = free_timestamps && (!free_timestamps->last_fence || !gpuvp_query(free_timestamps->last_fence));
+  cudaError_t error = has_one ? cudaSuccess : add_page_of_timestamps();
   if (!error) {
-    *timestamp = &free_timestamps->time_ns;
+    *timestamp = free_timestamps;
     free_timestamps = free_timestamps->next_free;
   }
   gpuvp_unlock();
@@ -165,10 +164,4 @@ void gpuvp_drop_resources(void) {
   tdestroy(resources, release);
   resources = NULL;
   free_timestamps = NULL;
-}
-
-cudaError_t gpuvp_enter_stream(cudaStream_t stream) {
-  cudaError_t error = gpuvp_enter();
-  if (error || !stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread) return error;
-  return gpuvp_is_handle(RESOURCE_STREAM, stream) ? cudaSuccess : cudaErrorInvalidResourceHandle;
 }

@@ -18,12 +18,16 @@ cudaError_t gpuvp_pin(void *pointer, size_t bytes);
 cudaError_t gpuvp_unpin(void *pointer);
 bool gpuvp_is_pinned(const void *pointer);
 
-// Eight bytes of pinned memory, for the GPU to write a time to.
-cudaError_t gpuvp_take_timestamp(volatile uint64_t **timestamp);
-void gpuvp_give_timestamp(volatile uint64_t *timestamp);
+// Pinned memory for the GPU to write a time to.
+struct timestamp {
+  volatile uint64_t time_ns;
+  uint64_t last_fence;  // while it is free: the GPU may write to it until this has been passed
+  struct timestamp *next_free;
+};
+
+cudaError_t gpuvp_take_timestamp(struct timestamp **timestamp);
+// It may be NULL.
+void gpuvp_give_timestamp(struct timestamp *timestamp, uint64_t last_fence);
 
 // For when the context has been closed.
 void gpuvp_drop_resources(void);
-
-// Enters the context, and checks the stream.
-cudaError_t gpuvp_enter_stream(cudaStream_t stream);

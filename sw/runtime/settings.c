@@ -59,7 +59,8 @@ cudaError_t cudaGetDeviceFlags(unsigned *flags) {
   return cudaSuccess;
 }
 
-// A hint, and the SMs do not take it.
+enum cudaFuncCache gpuvp_cache_preference(void) { return settings.cache_preference; }
+
 cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache preference) {
   if ((unsigned)preference > cudaFuncCachePreferEqual) return gpuvp_result(cudaErrorInvalidValue);
   settings.cache_preference = preference;

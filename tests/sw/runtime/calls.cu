@@ -293,7 +293,15 @@ static void occupancy() {
   cudaDeviceProp device;
   int blocks = 0, threads = 0;
   WORKS(cudaGetDeviceProperties(&device, 0));
-  WORKS(cudaFuncSetCacheConfig(add, cudaFuncCachePreferL1));
+  // A preference for the L1 leaves the least step that holds a block, and the carve-out overrides it.
+  WORKS(cudaDeviceSetCacheConfig(cudaFuncCachePreferL1));
+  WORKS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, add, 32, 3000));
+  CHECK(blocks == 2);
+  WORKS(cudaFuncSetAttribute(add, cudaFuncAttributePreferredSharedMemoryCarveout, 25));
+  WORKS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, add, 32, 3000));
+  CHECK(blocks == 32768 / 3072);
+  WORKS(cudaFuncSetAttribute(add, cudaFuncAttributePreferredSharedMemoryCarveout, cudaSharedmemCarveoutDefault));
+  WORKS(cudaFuncSetCacheConfig(add, cudaFuncCachePreferShared));
   WORKS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, add, 225, 0));
   CHECK(blocks == device.maxThreadsPerMultiProcessor / 256);
   WORKS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, add, 32, 40000));

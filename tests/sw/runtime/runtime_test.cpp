@@ -49,6 +49,27 @@ TEST_P(Runtime, FaultsStickAndPrintingIsFlushedInOrder) {
   EXPECT_TRUE(contains(outcome.err, "raise cudaLimitPrintfFifoSize")) << outcome;
 }
 
+TEST(RuntimeStreams, OverlapAndKeepTheirOrder) {
+  for (const char *mode : {"lt", "at"}) {
+    Outcome outcome = run_gpuvp(
+        {"run", "--config", "small", "--mode", mode, "--max-time", "1s", build_path("tests/sw/runtime/streams")});
+    EXPECT_EQ(outcome.status, 0) << mode << outcome;
+  }
+}
+
+// With 32 queues the programs take idle ones back from each other, and with 8 most of their streams have to share.
+TEST(RuntimeStreams, LeaveQueuesForFivePrograms) {
+  const std::string program = build_path("tests/sw/runtime/streams");
+  for (const char *queues : {"gpu.commands.queues=32", "gpu.commands.queues=8"}) {
+    std::vector<std::string> words = {"run", "--config", "small", "--mode", "lt", "--max-time", "1s", "--set", queues};
+    std::string other = "'" + program + "' order";
+    for (int i = 1; i < 5; i++) words.insert(words.end(), {"--with", other += " x"});
+    words.insert(words.end(), {program, "--", "order"});
+    Outcome outcome = run_gpuvp(words);
+    EXPECT_EQ(outcome.status, 0) << queues << outcome;
+  }
+}
+
 TEST(RuntimeCosts, StayWithinTheirBudgetsOfSimulatedTime) {
   Outcome outcome = run_gpuvp({"run", build_path("tests/sw/runtime/costs")});
   EXPECT_EQ(outcome.status, 0) << outcome;
