@@ -129,7 +129,7 @@ static void install(struct l2_bank *bank, uint32_t number, uint8_t valid, uint8_
                     const struct cache_request *request, uint64_t cycle) {
   uint32_t set = set_of(bank, number);
   struct cache_line *line = cache_find_in(&bank->cache, set, number);
-  if (!line) {
+  if (!line && bank->parameters.enabled) {
     struct cache_victim victim;
     line = cache_insert_in(&bank->cache, set, number, request, &victim);
     write_back(bank, victim.number, victim.dirty, cycle);

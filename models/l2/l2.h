@@ -17,6 +17,8 @@
 
 // clang-format off
 #define L2_PARAMETERS(X) \
+  X(FLAG, enabled, "gpu.l2.enabled", true, TRUE_OR_FALSE, \
+    "Whether the L2 keeps lines; if not, its banks only order accesses on their way to DRAM") \
   X(BYTES, bytes, "gpu.l2.size", 6 * MIB, MULTIPLES(LINE_BYTES, LINE_BYTES, GIB), \
     "The L2, over all its banks; each bank gets a whole number of sets, rounded down") \
   X(COUNT, ways, "gpu.l2.ways", 16, RANGE(1, 64), "Associativity of the L2") \

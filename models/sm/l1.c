@@ -22,7 +22,7 @@ void l1_prepare_for(struct sm *sm, const struct launch *launch) {
   if (launch->has_carveout) {
     shared_bytes = greater(launch->shared_carveout_bytes, sm->resident_shared_bytes + needs.shared_bytes);
   }
-  shared_bytes = lesser(shared_bytes, commons->capacity.shared_bytes);
+  shared_bytes = lesser(greater(shared_bytes, commons->parameters.min_shared_bytes), commons->capacity.shared_bytes);
   cache_invalidate_all(&sm->l1.tags);
   cache_reshape(&sm->l1.tags, sets_in(&commons->parameters, commons->parameters.l1_bytes - shared_bytes));
 }
@@ -52,7 +52,9 @@ void l1_time_exchange(struct sm *sm, struct warp *warp, const struct operation *
   scoreboard_delay(&warp->scoreboard, operation->row[OPERAND_RD], ready, WARP_SHARED);
 }
 
-static void fill(struct l1 *l1, uint64_t address, uint8_t sectors) {
+static void fill(struct sm *sm, uint64_t address, uint8_t sectors) {
+  if (!sm->commons->parameters.l1_enabled) return;
+  struct l1 *l1 = &sm->l1;
   uint32_t number = (uint32_t)(address / LINE_BYTES);
   struct cache_victim victim;
   struct cache_line *line = cache_lookup(&l1->tags, number, NULL);
@@ -109,7 +111,7 @@ static bool start_write(struct sm *sm, struct request *request) {
   uint64_t leaves = take_port(sm, 1) + commons->parameters.l1_latency_cycles;
   if (message->kind == MESSAGE_WRITE) {
     sm->counters.l1_written_sectors += sector_count(message->sectors);
-    if (message->whole_sectors) fill(&sm->l1, message->address, message->whole_sectors);
+    if (message->whole_sectors) fill(sm, message->address, message->whole_sectors);
   }
   if (message->kind == MESSAGE_PERFORM && message->destination != hub_endpoint(&commons->gpu)) {
     commons->atomics->submit(sm, message, leaves);
@@ -151,7 +153,7 @@ static void answer_load(struct sm *sm, const struct request *fetch) {
   struct l1 *l1 = &sm->l1;
   uint8_t sectors = fetch->message.sectors;
   sm_trace(sm, sm->signals.mshrs, --l1->mshrs_used);
-  fill(l1, fetch->message.address, sectors);
+  fill(sm, fetch->message.address, sectors);
   for (struct request *request = miss_table_take(&l1->loads, fetch->key), *next; request; request = next) {
     next = request->next_waiting;
     request->awaited_sectors &= (uint8_t)~sectors;

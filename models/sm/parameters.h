@@ -45,11 +45,15 @@ const char *atomics_scheme_name(uint32_t index);
   X(CYCLES, argument_cycles, "gpu.sm.argument_cycles", 4, RANGE(1, 1000), "Latency of reading a kernel argument") \
   X(BYTES, max_shared_bytes, "gpu.sm.shared.size", 96 * KIB, MULTIPLES(256, 0, 16 * MIB), \
     "The most of the L1's store that may be shared memory") \
+  X(BYTES, min_shared_bytes, "gpu.sm.shared.min_size", 0, MULTIPLES(256, 0, 16 * MIB), \
+    "The part of the L1's store that is shared memory even if no block uses it") \
   X(COUNT, shared_banks, "gpu.sm.shared.banks", 32, POWERS_OF_TWO(1, 64), "Shared-memory banks, of 4 bytes each") \
   X(CYCLES, shared_latency_cycles, "gpu.sm.shared.latency_cycles", 23, RANGE(1, 1000), \
     "Latency of a shared load with no conflict") \
   X(CYCLES, shared_pass_cycles, "gpu.sm.shared.pass_latency_cycles", 2, RANGE(1, 100), \
     "Latency that each further pass over the banks adds") \
+  X(FLAG, l1_enabled, "gpu.l1.enabled", true, TRUE_OR_FALSE, \
+    "Whether the L1 keeps lines; if not, it only merges misses") \
   X(BYTES, l1_bytes, "gpu.l1.size", 128 * KIB, MULTIPLES(KIB, KIB, 32 * MIB), \
     "The store that the L1 and shared memory divide between them") \
   X(COUNT, l1_ways, "gpu.l1.ways", 8, RANGE(1, 32), "Associativity of the L1") \
