@@ -24,13 +24,10 @@ uint64_t boot_block_bytes(const struct board_program *programs, uint32_t program
   return round_up(bytes, PAGE_BYTES);
 }
 
-struct driver_counters *boot_block_write(const struct sparse_memory *ram, struct boot_block facts,
-                                         const struct driver_options *options, const struct board_program *programs,
-                                         uint32_t program_count) {
-  uint8_t *block = ram->bytes + ram->size - boot_block_bytes(programs, program_count);
+struct driver_counters *boot_block_write(uint8_t *block, struct boot_block facts, const struct driver_options *options,
+                                         const struct board_program *programs, uint32_t program_count) {
   facts.magic = BOOT_MAGIC;
   facts.version = BOOT_VERSION;
-  facts.ram_bytes = ram->size;
   facts.program_count = program_count;
   facts.program_offset = programs_offset(program_count);
   facts.driver_pages = options->pages;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "models/common/parameter.h"
-#include "models/common/sparse_memory.h"
 #include "models/registers/boot.h"
 #include "models/registers/driver_options.h"
 
@@ -26,7 +25,6 @@ struct board_program {
 // In whole pages.
 uint64_t boot_block_bytes(const struct board_program *programs, uint32_t program_count);
 
-// Writes the block into the last boot_block_bytes() of RAM. `facts` gives `cores`. Returns the driver's counters.
-struct driver_counters *boot_block_write(const struct sparse_memory *ram, struct boot_block facts,
-                                         const struct driver_options *options, const struct board_program *programs,
-                                         uint32_t program_count);
+// `facts` gives `cores` and `ram_bytes`. Returns the driver's counters.
+struct driver_counters *boot_block_write(uint8_t *block, struct boot_block facts, const struct driver_options *options,
+                                         const struct board_program *programs, uint32_t program_count);

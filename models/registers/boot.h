@@ -1,8 +1,8 @@
 // What the board hands firmware. Every core starts in M mode at the image's entry point, with
 //   a0 = its hart id, counting from 0
-//   a1 = 0 (reserved for a device tree)
+//   a1 = the physical address of a flattened device tree
 //   a2 = the physical address of a `struct boot_block`
-// The block starts on a page boundary and takes the last pages of RAM. All other RAM outside the image is zero.
+// The block starts on a page boundary near the end of RAM, and the tree follows it. The rest, but for the image, is zero.
 #pragma once
 
 #include <stdint.h>

@@ -120,6 +120,7 @@ class Board::Parts {
     hart_state state = *hart_get_state(model);
     state.pc = boot.entry();
     state.registers[HART_A0] = id;
+    state.registers[HART_A1] = boot.tree_address();
     state.registers[HART_A2] = boot.block_address();
     hart_set_state(model, &state);
   }

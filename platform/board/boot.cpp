@@ -14,8 +14,11 @@
 
 extern "C" {
 #include "models/board/board.h"
+#include "models/board/device_tree.h"
 #include "models/driver/parameters.h"
 #include "models/elf/elf.h"
+#include "models/gpu/shape.h"
+#include "models/hart/parameters.h"
 #include "models/registers/board.h"
 }
 
@@ -76,7 +79,12 @@ std::string join_boot_arguments(const Program &program) {
 Boot::Boot(const Software &software, const Configuration &configuration, const sparse_memory &ram)
     : software_(software),
       semihosting_(semihosting_create(&ram, BOARD_RAM_BASE, software.console.data()), semihosting_destroy) {
+  const uint32_t cores = configuration.get<board_parameters>(board_parameter_table).cores;
+  tree_address_ = BOARD_RAM_BASE + ram.size - device_tree_bytes(cores);
   write_block(configuration, ram);
+  const device_tree_facts facts{cores, configuration.get<hart_parameters>(hart_parameter_table).clock_hertz, ram.size,
+                                configuration.get<gpu_parameters>(gpu_parameter_table).memory_bytes, block_address_};
+  device_tree_write(ram.bytes + (tree_address_ - BOARD_RAM_BASE), &facts);
   load_firmware(ram);
 }
 
@@ -96,12 +104,13 @@ void Boot::write_block(const Configuration &configuration, const sparse_memory &
                        arguments[index].data(), static_cast<uint32_t>(arguments[index].size())};
   }
 
-  const uint64_t bytes = boot_block_bytes(programs.data(), count);
+  const uint64_t bytes = boot_block_bytes(programs.data(), count) + BOARD_RAM_BASE + ram.size - tree_address_;
   if (bytes >= ram.size) throw Error("the programs' arguments do not fit in host.memory.size");
   boot_block facts{};
   facts.cores = configuration.get<board_parameters>(board_parameter_table).cores;
+  facts.ram_bytes = ram.size;
   const auto options = configuration.get<driver_options>(driver_parameter_table);
-  driver_counters_ = boot_block_write(&ram, facts, &options, programs.data(), count);
+  driver_counters_ = boot_block_write(ram.bytes + ram.size - bytes, facts, &options, programs.data(), count);
   block_address_ = BOARD_RAM_BASE + ram.size - bytes;
 }
 

@@ -16,11 +16,12 @@ namespace gpuvp {
 
 class Boot {
  public:
-  // Loads the firmware and writes the boot block. Throws Error.
+  // Loads the firmware and writes the boot block and the device tree. Throws Error.
   Boot(const Software &software, const Configuration &configuration, const sparse_memory &ram);
 
   uint64_t entry() const { return entry_; }
   uint64_t block_address() const { return block_address_; }
+  uint64_t tree_address() const { return tree_address_; }
   semihosting *services() const { return semihosting_.get(); }
   // Of a program, or with the number of programs, of the driver as a whole.
   const driver_counters &counters(size_t program) const { return driver_counters_[program]; }
@@ -36,7 +37,7 @@ class Boot {
 
   Software software_;
   std::unique_ptr<semihosting, void (*)(semihosting *)> semihosting_;
-  uint64_t entry_ = 0, block_address_ = 0;
+  uint64_t entry_ = 0, block_address_ = 0, tree_address_ = 0;
   const driver_counters *driver_counters_ = nullptr;  // in RAM
 };
 
