@@ -6,10 +6,16 @@ endif()
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_C_FLAGS_RELEASE "-O2")
   set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  # A project that names no build type would get a simulator that is many times slower. Its own flags still win.
+  string(PREPEND CMAKE_C_FLAGS "-O2 ")
+  string(PREPEND CMAKE_CXX_FLAGS "-O2 ")
 endif()
 set(CMAKE_C_STANDARD 17)
-set(CMAKE_CXX_STANDARD 17)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_CXX_STANDARD MATCHES "^2")
+  set(CMAKE_CXX_STANDARD 17)
+endif()
 
 # The build tree has the shape of an installed one, so the command finds its parts the same way in both.
 set(GPUVP_BIN_DIR ${PROJECT_BINARY_DIR}/bin)

@@ -8,11 +8,11 @@ add_custom_command(
   VERBATIM)
 
 add_library(gpuvp_models STATIC ${sources} catalog.c)
-target_include_directories(gpuvp_models PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(gpuvp_models PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_compile_definitions(gpuvp_models PRIVATE _GNU_SOURCE)
 # A guest's multiply and add must round twice unless the guest fused them.
 target_compile_options(gpuvp_models PRIVATE ${GPUVP_WARNINGS} -ffp-contract=off -fno-math-errno)
-target_link_libraries(gpuvp_models PUBLIC m)
+target_link_libraries(gpuvp_models PUBLIC m PRIVATE $<BUILD_INTERFACE:${GPUVP_FDT_LIBRARY}> $<INSTALL_INTERFACE:fdt>)
 
 # A block whose files need their own compiler flags says so beside them.
 file(GLOB block_flags CONFIGURE_DEPENDS */flags.cmake)

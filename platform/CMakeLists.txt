@@ -5,7 +5,9 @@ add_library(gpuvp_platform STATIC ${sources})
 add_library(gpuvp::platform ALIAS gpuvp_platform)
 target_include_directories(gpuvp_platform PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(gpuvp_platform PRIVATE ${GPUVP_WARNINGS})
-target_link_libraries(gpuvp_platform PUBLIC gpuvp_models PkgConfig::SystemC PRIVATE Boost::json)
+target_compile_features(gpuvp_platform INTERFACE cxx_std_17)
+target_link_libraries(gpuvp_platform PUBLIC gpuvp_models gpuvp::systemc
+  PRIVATE $<BUILD_INTERFACE:Boost::json> $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib/libgpuvp_boost_json.a>)
 compile_as_one_file(gpuvp_platform)
 
 # These need no SystemC, and seldom change.

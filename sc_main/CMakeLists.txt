@@ -1,6 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 
 add_executable(gpuvp ${sources})
+add_executable(gpuvp::command ALIAS gpuvp)
 set_target_properties(gpuvp PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${GPUVP_BIN_DIR})
 compile_as_one_file(gpuvp)
 # A subcommand with a folder of its own needs no SystemC, and is a translation unit of its own.
@@ -23,3 +24,6 @@ foreach(part IN LISTS parts)
     add_dependencies(gpuvp ${target})
   endforeach()
 endforeach()
+
+# So that a build of the command leaves all that `cmake --install` needs.
+add_dependencies(gpuvp gpuvp_native_driver)

@@ -3,7 +3,7 @@ include(GoogleTest)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(gpuvp_test_main STATIC ${support})
-target_link_libraries(gpuvp_test_main PUBLIC GTest::gtest PkgConfig::SystemC Boost::json)
+target_link_libraries(gpuvp_test_main PUBLIC GTest::gtest gpuvp::systemc Boost::json)
 target_include_directories(gpuvp_test_main PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(gpuvp_test_main PUBLIC GPUVP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                   GPUVP_BUILD_DIR="${PROJECT_BINARY_DIR}")

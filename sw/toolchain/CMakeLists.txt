@@ -27,6 +27,7 @@ target_compile_definitions(gpuvp_compiler PRIVATE _GNU_SOURCE GPUVP_VERSION="${P
   GPUVP_RISCV_AR="${GPUVP_RISCV_AR}")
 
 add_executable(gpuvp-cc main.c)
+add_executable(gpuvp::cc ALIAS gpuvp-cc)
 set_target_properties(gpuvp-cc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${GPUVP_BIN_DIR})
 target_compile_options(gpuvp-cc PRIVATE ${GPUVP_WARNINGS})
 target_link_libraries(gpuvp-cc PRIVATE gpuvp_compiler)

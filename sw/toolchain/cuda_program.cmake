@@ -1,5 +1,5 @@
 # gpuvp_cuda_program(<target> OUTPUT <file> SOURCES ... [FLAGS ...] [DEPENDS ...])
-# Builds a program for the simulated machine with the compiler of this build. With the flag --kernel-image, it builds
+# Builds a program for the simulated machine with gpuvp's compiler. With the flag --kernel-image, it builds
 # the kernel image alone.
 function(gpuvp_cuda_program target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" OUTPUT "SOURCES;FLAGS;DEPENDS")
@@ -18,20 +18,27 @@ function(gpuvp_cuda_program target)
     set(object ${object_folder}/${name}.o)
     add_custom_command(
       OUTPUT ${object}
-      COMMAND gpuvp-cc ${compile_flags} -MMD -MF ${object}.d -c ${source} -o ${object}
-      DEPENDS ${source} gpuvp-cc
+      COMMAND gpuvp::cc ${compile_flags} -MMD -MF ${object}.d -c ${source} -o ${object}
+      DEPENDS ${source} gpuvp::cc
       DEPFILE ${object}.d
       COMMENT "Building CUDA object ${name}"
       VERBATIM)
     list(APPEND objects ${object})
   endforeach()
 
+  # An installed gpuvp has its parts ready.
+  set(link_parts "")
+  if(TARGET gpuvp_toolchain)
+    set(parts $<TARGET_FILE_DIR:gpuvp_device_link>)
+    set(link_parts gpuvp_device_link ${parts}/libgpuvp_device.a ${parts}/libgpuvp_runtime.a)
+  endif()
   add_custom_command(
     OUTPUT ${arg_OUTPUT}
-    COMMAND gpuvp-cc ${objects} ${arg_FLAGS} -o ${arg_OUTPUT}
-    DEPENDS ${objects} gpuvp-cc gpuvp_device_link ${GPUVP_LIB_DIR}/libgpuvp_device.a
-            ${GPUVP_LIB_DIR}/libgpuvp_runtime.a ${arg_DEPENDS}
+    COMMAND gpuvp::cc ${objects} ${arg_FLAGS} -o ${arg_OUTPUT}
+    DEPENDS ${objects} gpuvp::cc ${link_parts} ${arg_DEPENDS}
     VERBATIM)
   add_custom_target(${target} ALL DEPENDS ${arg_OUTPUT})
-  add_dependencies(${target} gpuvp_toolchain)
+  if(TARGET gpuvp_toolchain)
+    add_dependencies(${target} gpuvp_toolchain)
+  endif()
 endfunction()

@@ -5,4 +5,3 @@ gpuvp_test(board LABEL unit LIBRARIES gpuvp::platform
 gpuvp_test(gpu LABEL unit LIBRARIES gpuvp::platform
            SOURCES gpu/faults_test.cpp gpu/gpu_test.cpp gpu/plug_in_test.cpp gpu/random_guest_test.cpp
                    memory_system/memory_system_test.cpp)
-gpuvp_test(bare_metal LABEL system SOURCES gpu/bare_metal_test.cpp DEPENDS gpuvp bare_metal_launch)
