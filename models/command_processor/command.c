@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "models/registers/page_table.h"
+
 #define REQUIRE(condition, ...) ((condition) || outcome_fail(outcome, GPU_ERROR_BAD_COMMAND, 0, __VA_ARGS__))
 
 // Without what may follow the struct. 0 for an unknown opcode.
@@ -15,6 +17,7 @@ static uint32_t struct_bytes(uint32_t opcode) {
       [GPU_COMMAND_TIMESTAMP] = sizeof(struct gpu_timestamp_command),
       [GPU_COMMAND_SIGNAL] = sizeof(struct gpu_signal_command),
       [GPU_COMMAND_WAIT] = sizeof(struct gpu_wait_command),
+      [GPU_COMMAND_CLONE] = sizeof(struct gpu_clone_command),
   };
   return opcode < sizeof sizes / sizeof *sizes ? sizes[opcode] : 0;
 }
@@ -104,12 +107,23 @@ static bool check_fill(const struct gpu_fill_command *fill, struct gpu_rows rows
   return check_range(destination, fill->bytes, rows.count, rows.destination_pitch, outcome);
 }
 
+static bool check_clone(const struct gpu_clone_command *clone, struct outcome *outcome) {
+  uint64_t bytes = clone->pages * GPU_BASE_PAGE_BYTES;
+  return REQUIRE(!(clone->flags & ~GPU_CLONE_UNTIMED), "a clone sets reserved bits") &&
+         REQUIRE((clone->source | clone->destination) % GPU_BASE_PAGE_BYTES == 0,
+                 "a clone from 0x%" PRIx64 " to 0x%" PRIx64 " is not of whole pages", clone->source,
+                 clone->destination) &&
+         check_range((struct copy_range){clone->source, GPU_SPACE_PHYSICAL}, bytes, 1, 0, outcome) &&
+         check_range((struct copy_range){clone->destination, GPU_SPACE_PHYSICAL}, bytes, 1, 0, outcome);
+}
+
 bool command_check_fields(const union command *command, struct outcome *outcome) {
   switch (command->header.opcode) {
   case GPU_COMMAND_LAUNCH:
     return check_launch(&command->launch, outcome) && check_options(command_launch_options(command), outcome);
   case GPU_COMMAND_COPY: return check_copy(&command->copy, command_rows(command), outcome);
   case GPU_COMMAND_FILL: return check_fill(&command->fill, command_rows(command), outcome);
+  case GPU_COMMAND_CLONE: return check_clone(&command->clone, outcome);
   case GPU_COMMAND_INVALIDATE:
     return REQUIRE(command->invalidate.address_space <= UINT16_MAX && !command->invalidate.reserved,
                    "an invalidation sets reserved bits");

@@ -12,6 +12,7 @@ union command {
   struct gpu_timestamp_command timestamp;
   struct gpu_signal_command signal;
   struct gpu_wait_command wait;
+  struct gpu_clone_command clone;
   uint8_t bytes[GPU_MAX_COMMAND_BYTES];
 };
 

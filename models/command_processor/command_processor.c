@@ -13,9 +13,9 @@ DEFINE_PARAMETER_TABLE(command_processor, COMMAND_PROCESSOR_PARAMETERS, NULL);
 DEFINE_COUNTER_TABLE(command_processor, COMMAND_PROCESSOR_COUNTERS);
 
 // A queue's waveform shows the opcode of its running command, or one of these.
-enum { SHOWN_IDLE, SHOWN_STOPPED = GPU_COMMAND_WAIT + 1 };
-static const char *const shown_names[] = {"idle",      "launch", "copy", "fill",    "invalidate",
-                                          "timestamp", "signal", "wait", "stopped", NULL};
+enum { SHOWN_IDLE, SHOWN_STOPPED = GPU_COMMAND_CLONE + 1 };
+static const char *const shown_names[] = {"idle",   "launch", "copy",  "fill",    "invalidate", "timestamp",
+                                          "signal", "wait",   "clone", "stopped", NULL};
 
 struct doorbell {
   struct message message;
@@ -105,6 +105,7 @@ static void prepare_launch(struct command_processor *processor, struct command_q
                                         .argument_bytes = command->argument_bytes}};
   job->launch.waits_on_faults = fault_buffer_is_on(&processor->faults);
   job->launch.access_counts = fault_buffer_access_counts(&processor->faults);
+  if (job->launch.program < GPU_MAX_PROGRAMS) job->sm_run = processor->program_sms[job->launch.program];
   memcpy(job->launch.grid_size, command->grid_size, sizeof command->grid_size);
   memcpy(job->launch.block_size, command->block_size, sizeof command->block_size);
   memcpy(job->launch.arguments, arguments, command->argument_bytes);
@@ -137,6 +138,17 @@ static void prepare_copy(const struct command_processor *processor, struct comma
   job->page_table_root = queue->registers.page_table_root;
 }
 
+static void prepare_clone(struct command_queue *queue) {
+  const struct gpu_clone_command *clone = &queue->command.clone;
+  queue->request.copy = (struct copy_job){.message.kind = MESSAGE_COPY,
+                                          .outcome = &queue->outcome,
+                                          .source = {clone->source, GPU_SPACE_PHYSICAL},
+                                          .destination = {clone->destination, GPU_SPACE_PHYSICAL},
+                                          .bytes = clone->pages * GPU_BASE_PAGE_BYTES,
+                                          .is_clone = true,
+                                          .is_untimed = clone->flags & GPU_CLONE_UNTIMED};
+}
+
 static struct message invalidation(const struct command_processor *processor, uint32_t address_space) {
   return (struct message){.kind = MESSAGE_INVALIDATE,
                           .source = hub_endpoint(&processor->setup.gpu),
@@ -155,6 +167,7 @@ static void prepare_request(struct command_processor *processor, struct command_
   case GPU_COMMAND_LAUNCH: prepare_launch(processor, queue); break;
   case GPU_COMMAND_COPY:
   case GPU_COMMAND_FILL: prepare_copy(processor, queue); break;
+  case GPU_COMMAND_CLONE: prepare_clone(queue); break;
   case GPU_COMMAND_INVALIDATE:
     queue->request.message = invalidation(processor, command->invalidate.address_space);
     break;
@@ -403,5 +416,6 @@ void command_processor_reset(struct command_processor *processor, uint64_t cycle
   }
   processor->interrupt = (struct interrupt){.high_from = NEVER};
   fault_buffer_reset(&processor->faults);
+  memset(processor->program_sms, 0, sizeof processor->program_sms);
   processor->must_flush = true;
 }

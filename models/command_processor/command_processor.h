@@ -111,6 +111,7 @@ struct command_processor {
   struct message_queue inbox;
   struct pool doorbells;
   uint64_t launches;
+  uint32_t program_sms[GPU_MAX_PROGRAMS];
   // After a reset no command starts until the TLBs have dropped every address space that was ever used.
   bool must_flush, flush_under_way;
   struct message flush;

@@ -42,10 +42,13 @@ static struct command_queue *queue_at(const struct command_processor *processor,
   return index < processor->setup.parameters.queues ? &processor->queues[index] : NULL;
 }
 
+static uint64_t program_at(uint64_t offset) { return (offset - GPU_PROGRAM_SMS(0)) / sizeof(uint32_t); }
+
 enum register_access gpu_register_access(const struct command_processor *processor, uint64_t offset) {
   if (offset % sizeof(uint32_t)) return REGISTER_ABSENT;
   if (fault_buffer_has_register(offset))
     return fault_buffer_is_writable(offset) ? REGISTER_WRITABLE : REGISTER_READ_ONLY;
+  if (program_at(offset) < GPU_MAX_PROGRAMS) return REGISTER_WRITABLE;
   if (queue_at(processor, offset)) {
     offset %= GPU_QUEUE_STRIDE;
     if (offset == GPU_QUEUE_STATE) return REGISTER_READ_ONLY;
@@ -86,6 +89,7 @@ uint32_t gpu_register_read(const struct command_processor *processor, uint64_t o
   struct command_queue *queue = queue_at(processor, offset);
   if (queue) return read_queue(queue, offset % GPU_QUEUE_STRIDE);
   if (fault_buffer_has_register(offset)) return fault_buffer_read(&processor->faults, offset);
+  if (program_at(offset) < GPU_MAX_PROGRAMS) return processor->program_sms[program_at(offset)];
   switch (offset) {
   case GPU_TIME_NS: return (uint32_t)command_processor_time_ns(processor, cycle);
   case GPU_TIME_NS + 4: return (uint32_t)(command_processor_time_ns(processor, cycle) >> 32);
@@ -117,6 +121,10 @@ void gpu_register_write(struct command_processor *processor, uint64_t offset, ui
   }
   if (fault_buffer_has_register(offset)) {
     fault_buffer_write(processor, offset, value, cycle);
+    return;
+  }
+  if (program_at(offset) < GPU_MAX_PROGRAMS) {
+    processor->program_sms[program_at(offset)] = value;
     return;
   }
   if (offset == GPU_INTERRUPT_ENABLE) {

@@ -167,6 +167,18 @@ static void send_lines(struct copy_engines *copier, struct copy_engine *engine, 
   }
 }
 
+// A clone's pages move one after another, and send no lines. The engine's `line_slot` then counts cycles.
+static void time_clone(struct copy_engines *copier, struct chunk *chunk, uint64_t cycle) {
+  const struct copy_engine_setup *setup = &copier->setup;
+  struct copy_engine *engine = chunk->engine;
+  if (chunk->next_step == FINISH && !engine->job->is_untimed) {
+    uint64_t cycles = picoseconds_to_cycles(setup->parameters.clone_picoseconds, setup->gpu.clock_hertz);
+    cycle = engine->line_slot = later(engine->line_slot, cycle) + cycles;
+  }
+  chunk->request.message = (struct message){.kind = MESSAGE_TIMER, .cycle = cycle};
+  message_queue_push(&copier->inbox, &chunk->request.message);
+}
+
 static void time_lines(struct copy_engines *copier, struct chunk *chunk, uint64_t address, uint64_t cycle) {
   struct copy_engine *engine = chunk->engine;
   uint32_t lines = (uint32_t)divide_rounding_up(address % LINE_BYTES + chunk->bytes, LINE_BYTES);
@@ -203,7 +215,11 @@ static bool move_bytes(struct copy_engines *copier, struct chunk *chunk, enum si
   } else if (!job->is_fill || job->pattern || memcmp(bytes, chunk->data, chunk->bytes) != 0) {
     memcpy(bytes, chunk->data, chunk->bytes);  // clearing memory that was never touched leaves it sparse
   }
-  time_lines(copier, chunk, address, cycle);
+  if (job->is_clone) {
+    time_clone(copier, chunk, cycle);
+  } else {
+    time_lines(copier, chunk, address, cycle);
+  }
   return true;
 }
 

@@ -4,7 +4,7 @@
 // and written. The host's bytes move by DMA. The GPU's move at once, and their lines leave the engine at a fixed rate,
 // in `at` to be timed by the rings and the L2.
 //
-// Not modelled: a way into the L2 other than the hub's one stop on the rings.
+// Not modelled: a clone's hold on the DRAM's banks, and a way into the L2 other than the hub's one stop on the rings.
 #pragma once
 
 #include "models/common/counter.h"
@@ -25,7 +25,9 @@
   X(COUNT, lines_per_cycle, "gpu.copy.lines_per_cycle", 8, RANGE(1, 32), \
     "Requests to the L2 that an engine can make each cycle") \
   X(COUNT, lines, "gpu.copy.outstanding_lines", 2048, RANGE(1, 4096), \
-    "Requests to the L2 that an engine can have unanswered")
+    "Requests to the L2 that an engine can have unanswered") \
+  X(PICOSECONDS, clone_picoseconds, "gpu.copy.clone_time", 80 * NANOSECONDS, RANGE(0, 100 * MICROSECONDS), \
+    "To copy a 4 KiB page inside the DRAM")
 
 #define COPY_ENGINE_COUNTERS(X) \
   X(to_gpu_bytes, "gpu.copy.to_gpu_bytes", "bytes", BOTH_MODES, "Copied from the host to GPU memory") \

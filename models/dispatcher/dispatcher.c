@@ -27,8 +27,9 @@ struct running_kernel {
   uint32_t unanswered;        // blocks and aborts
   uint32_t stack_slots_used;  // ever; a block that has ended keeps its slot for the next
   struct message *idle_blocks;
-  uint32_t *resident;  // blocks on each SM
-  // An SM's flag is cleared when a block does not fit there, and set when any block leaves it.
+  uint32_t *resident;           // blocks on each SM
+  uint32_t first_sm, sm_count;  // its program's share
+  // The flag of an SM in the share is cleared when a block does not fit there, and set when any block leaves it.
   uint8_t *may_have_room;
 };
 
@@ -79,6 +80,14 @@ static bool can_ever_fit(const struct dispatcher_setup *setup, const struct laun
          within(job, "bytes of shared memory", needs.shared_bytes, most.shared_bytes, "gpu.sm.shared.size");
 }
 
+static void give_share(struct running_kernel *kernel, uint32_t sms) {
+  uint32_t first = kernel->job->sm_run >> 16, count = kernel->job->sm_run & UINT16_MAX;
+  bool valid = count && first + count <= sms;
+  kernel->first_sm = valid ? first : 0;
+  kernel->sm_count = valid ? count : sms;
+  memset(kernel->may_have_room + kernel->first_sm, true, kernel->sm_count);
+}
+
 static void start_kernel(struct dispatcher *dispatcher, struct launch_job *job, uint64_t cycle) {
   const struct dispatcher_setup *setup = &dispatcher->setup;
   if (!can_ever_fit(setup, job)) {
@@ -93,7 +102,8 @@ static void start_kernel(struct dispatcher *dispatcher, struct launch_job *job, 
                                    .job = job,
                                    .needs = sm_block_needs(&setup->gpu, &job->launch),
                                    .resident = allocate(setup->gpu.sms, sizeof(uint32_t)),
-                                   .may_have_room = memset(allocate(setup->gpu.sms, 1), true, setup->gpu.sms)};
+                                   .may_have_room = allocate(setup->gpu.sms, 1)};
+  give_share(*last, setup->gpu.sms);
   dispatcher_count_cycles(dispatcher, cycle);
   setup->observer.started(setup->observer.context, &job->launch, cycle);
   dispatcher->counters.kernels++;
@@ -172,7 +182,9 @@ static void end_block(struct dispatcher *dispatcher, struct block *block, uint64
   free->warps += kernel->needs.warps;
   free->registers += kernel->needs.registers;
   free->shared_bytes += kernel->needs.shared_bytes;
-  for (struct running_kernel *any = dispatcher->kernels; any; any = any->next) any->may_have_room[block->sm] = true;
+  for (struct running_kernel *any = dispatcher->kernels; any; any = any->next) {
+    any->may_have_room[block->sm] = block->sm - any->first_sm < any->sm_count;
+  }
   kernel->resident[block->sm]--;
   dispatcher->resident_blocks--;
   trace_change(&dispatcher->setup.trace, dispatcher->blocks_signal, cycle, dispatcher->resident_blocks);

@@ -1,6 +1,6 @@
 // The block dispatcher. It takes launches from the command processor and hands their blocks to the SMs, in the order
-// x, y, z and round robin over the SMs that have room. Of several launches, the oldest of the highest priority that
-// can place a block does.
+// x, y, z and round robin over the SMs of its program's share that have room. Of several launches, the oldest of the
+// highest priority that can place a block does.
 //
 // Not modelled: pre-emption.
 #pragma once

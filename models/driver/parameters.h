@@ -5,6 +5,7 @@
 #include "models/registers/driver_options.h"
 
 const char *driver_pages_name(uint32_t index);
+const char *driver_compaction_name(uint32_t index);
 const char *driver_prefetcher_name(uint32_t index);
 const char *driver_victims_name(uint32_t index);
 

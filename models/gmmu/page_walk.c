@@ -17,6 +17,10 @@ static void enter_table(struct page_walk *walk, const struct sparse_memory *memo
   walk->done = !sparse_memory_holds(memory, walk->table, TABLE_BYTES);
 }
 
+static uint64_t as_large_page(uint64_t entry) {
+  return (entry & ~(GPU_PAGE_ADDRESS_MASK % GPU_LARGE_PAGE_BYTES | GPU_PAGE_DISABLED)) | GPU_PAGE_LARGE;
+}
+
 struct page_walk page_walk_begin(const struct sparse_memory *memory, uint64_t root, uint64_t virtual_address) {
   struct page_walk walk = {.virtual_address = virtual_address, .level = GPU_PAGE_TABLE_LEVELS};
   if (virtual_address >> GPU_VIRTUAL_ADDRESS_BITS) {
@@ -38,8 +42,10 @@ void page_walk_step(struct page_walk *walk, const struct sparse_memory *memory) 
   if (!(entry & GPU_PAGE_VALID) || malformed) {
     walk->done = true;
   } else if (leaf) {
+    if (walk->coalesced || entry & GPU_PAGE_DISABLED) entry = as_large_page(entry);
     end_at_leaf(walk, memory, entry);
   } else {
+    walk->coalesced = walk->level == LARGE_PAGE_LEVEL && entry & GPU_PAGE_COALESCED;
     enter_table(walk, memory, entry);
   }
 }

@@ -18,6 +18,7 @@ struct page_walk {
   uint64_t virtual_address;
   uint64_t table;  // the one to read next, which lies in GPU memory
   unsigned level;  // of that table
+  bool coalesced;  // by the entry that led to it
   bool done;
   uint64_t leaf;  // the result, once done
 };

@@ -41,6 +41,7 @@ struct launch_job {
   struct outcome *outcome;
   uint64_t stack_address;
   uint32_t stack_blocks;
+  uint32_t sm_run;  // as GPU_PROGRAM_SMS holds it
   struct launch launch;
 };
 
@@ -59,6 +60,7 @@ struct copy_job {
   uint64_t source_pitch, destination_pitch;
   uint64_t page_table_root;
   bool is_fill;
+  bool is_clone, is_untimed;  // as struct gpu_clone_command has them
   uint32_t pattern;
   // A job that waits on faults comes back at one, to be sent again after a replay.
   bool waits_on_faults, faulted, was_replayed;

@@ -9,7 +9,18 @@
 
 // The rows are as in models/common/counter.h.
 // clang-format off
-#define DRIVER_PAGE_COUNTERS(X)
+#define DRIVER_PAGE_COUNTERS(X) \
+  X(coalesced_pages, "driver.coalesced_pages", "large pages", BOTH_MODES, "Made in place from 512 base pages") \
+  X(splintered_pages, "driver.splintered_pages", "large pages", BOTH_MODES, \
+    "Turned back into base pages; one that is freed whole is not") \
+  X(compacted_frames, "driver.compaction.freed_frames", "frames", BOTH_MODES, "2 MiB frames that compaction emptied") \
+  X(copied_pages, "driver.compaction.copied_pages", "base pages", BOTH_MODES, "Moved to empty those frames") \
+  X(borrowed_pages, "driver.borrowed_pages", "base pages", BOTH_MODES, \
+    "Placed in another's frame, against Mosaic's soft guarantee") \
+  X(peak_held_bytes, "driver.peak_held_bytes", "bytes", BOTH_MODES, \
+    "The most GPU memory that each program held, with the holes in its frames and without page tables") \
+  X(peak_bloat_bytes, "driver.peak_bloat_bytes", "bytes", BOTH_MODES, \
+    "The most that each held beyond what it had asked for")
 
 #define DRIVER_PAGING_COUNTERS(X) \
   X(fault_batches, "driver.paging.batches", "batches", BOTH_MODES, "Batches of the GPU's faults served") \

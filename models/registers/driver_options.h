@@ -9,7 +9,15 @@
 #include <stdint.h>
 
 // The values of `driver.pages`. sw/driver/page_policy.c has a row for each.
-enum driver_pages { DRIVER_PAGES_BASE, DRIVER_PAGES_LARGE, DRIVER_PAGES_COUNT };
+enum driver_pages { DRIVER_PAGES_BASE, DRIVER_PAGES_LARGE, DRIVER_PAGES_MOSAIC, DRIVER_PAGES_COUNT };
+
+enum driver_compaction {
+  DRIVER_COMPACTION_NONE,
+  DRIVER_COMPACTION_CAC,
+  DRIVER_COMPACTION_CAC_BC,
+  DRIVER_COMPACTION_CAC_IDEAL,
+  DRIVER_COMPACTION_COUNT
+};
 
 enum driver_prefetcher { DRIVER_PREFETCHER_TREE, DRIVER_PREFETCHER_NONE, DRIVER_PREFETCHER_COUNT };
 enum driver_victims { DRIVER_VICTIMS_MIGRATION, DRIVER_VICTIMS_ACCESS, DRIVER_VICTIMS_COUNT };
@@ -19,7 +27,17 @@ enum driver_victims { DRIVER_VICTIMS_MIGRATION, DRIVER_VICTIMS_ACCESS, DRIVER_VI
 // clang-format off
 #define DRIVER_PAGE_OPTIONS(X) \
   X(CHOICE, pages, "driver.pages", DRIVER_PAGES_LARGE, CHOICES(driver_pages_name), \
-    "The pages that back GPU memory: base (4 KiB) or large (2 MiB)")
+    "The pages that back GPU memory: base (4 KiB), large (2 MiB) or mosaic (base pages that coalesce)") \
+  X(CHOICE, compaction, "driver.mosaic.compaction", DRIVER_COMPACTION_CAC, CHOICES(driver_compaction_name), \
+    "How pages move to free a frame: not at all, by a copy engine (cac), inside the DRAM (cac-bc) or in no time") \
+  X(COUNT, sparse_percent, "driver.mosaic.sparse_percent", 50, RANGE(0, 100), \
+    "A frame that freeing leaves less full than this is splintered, and may be compacted") \
+  X(COUNT, fragmentation_index_percent, "driver.fragmentation.index_percent", 0, RANGE(0, 100), \
+    "Share of the 2 MiB frames that hold strangers' data from the start") \
+  X(COUNT, fragmentation_occupancy_percent, "driver.fragmentation.occupancy_percent", 50, RANGE(1, 100), \
+    "How full of it each of those is") \
+  X(COUNT, sm_shares, "driver.sm_shares", 0, RANGE(0, 64), \
+    "Equal shares of the SMs, of which each program gets one; 0 for as many as there are programs that use the GPU")
 
 #define DRIVER_PAGING_OPTIONS(X) \
   X(FLAG, pages_device_memory, "driver.paging.device_memory", false, TRUE_OR_FALSE, \

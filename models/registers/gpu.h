@@ -43,6 +43,12 @@
 #define GPU_INTERRUPT_SIGNAL(queue) (1u << (queue) % 16)  // a signal command with GPU_SIGNAL_INTERRUPT has completed
 #define GPU_INTERRUPT_ERROR (1u << 16)                    // a queue has stopped
 
+// The SMs that a program's kernels may use, read as each starts. A count of 0, as after reset, or a run that leaves
+// the GPU, means all of them.
+#define GPU_MAX_PROGRAMS 64
+#define GPU_PROGRAM_SMS(program) (0x400u + 4u * (program))
+#define GPU_SM_RUN(first, count) ((first) << 16 | (count))
+
 // Command queues. Each runs its commands one at a time and in order, independently of the others.
 //
 // The ring is a circle of bytes: byte N of the queue's stream of commands lies at RING_ADDRESS + N % RING_BYTES, so
@@ -108,6 +114,7 @@ enum gpu_opcode {
   GPU_COMMAND_TIMESTAMP,
   GPU_COMMAND_SIGNAL,
   GPU_COMMAND_WAIT,
+  GPU_COMMAND_CLONE,
 };
 
 #define GPU_COMMAND_ALIGNMENT 8
@@ -219,4 +226,15 @@ struct gpu_wait_command {
   struct gpu_command_header header;
   uint64_t host_address;
   uint64_t value;
+};
+
+#define GPU_CLONE_UNTIMED 0x1u  // for studies of a bound: the pages move in no time
+
+// Copies 4 KiB pages of GPU memory inside the DRAM, with no traffic on its bus. The addresses are physical and aligned.
+struct gpu_clone_command {
+  struct gpu_command_header header;
+  uint64_t source;
+  uint64_t destination;
+  uint32_t pages;
+  uint32_t flags;
 };

@@ -16,6 +16,11 @@
 #define GPU_PAGE_WRITABLE UINT64_C(0x2)
 #define GPU_PAGE_LARGE UINT64_C(0x4)
 #define GPU_PAGE_HOST UINT64_C(0x8)  // the address is on the host's bus, and is reached by DMA
+// A table at level 0 whose pages fill an aligned 2 MiB in order can stand for one large page. Either bit makes a walk
+// that ends at one of its valid entries yield that large page: the first is in the table's parent, and the second, in
+// each of its own entries, serves the walks that start from the walk cache.
+#define GPU_PAGE_COALESCED UINT64_C(0x10)
+#define GPU_PAGE_DISABLED UINT64_C(0x20)
 #define GPU_PAGE_ADDRESS_MASK UINT64_C(0x000ffffffffff000)
 
 static inline unsigned gpu_page_table_index(uint64_t virtual_address, unsigned level) {

@@ -1,7 +1,9 @@
 // The life of the driver and of its contexts, and the interrupt.
+#include "sw/driver/mosaic.h"
 #include "sw/driver/page_policy.h"
-#include "sw/driver/page_tables.h"
+#include "sw/driver/pages.h"
 #include "sw/driver/requests.h"
+#include "sw/driver/shares.h"
 
 #define ALL_SIGNAL_INTERRUPTS (GPU_INTERRUPT_ERROR - 1)
 #define MAX_BLOCK_SIZE_Z 64
@@ -44,6 +46,13 @@ static struct driver_counters *find_counters(struct gpuvp_driver *driver, void *
   return counters ? counters : &driver->unread_counters;
 }
 
+static void destroy_driver(struct gpuvp_driver *driver) {
+  driver_own_queue_destroy(driver);
+  driver_books_destroy(&driver->books);
+  driver_frames_destroy(&driver->frames);
+  driver->services.release(driver->services.system, driver, sizeof *driver);
+}
+
 static struct gpuvp_driver *create_driver(const struct gpuvp_services *services, const struct driver_options *options) {
   const struct page_policy *pages = driver_page_policy(options->pages);
   if (!pages || read_register(services, GPU_IDENTITY) != GPU_IDENTITY_VALUE) return NULL;
@@ -56,8 +65,10 @@ static struct gpuvp_driver *create_driver(const struct gpuvp_services *services,
   driver->pages = pages;
   read_device(services, &driver->device);
   driver->queue_count = driver->device.queues;
-  if (!driver_frames_create(&driver->frames, &driver->services, driver->device.memory_bytes)) {
-    services->release(services->system, driver, sizeof *driver);
+  driver_books_create(&driver->books, &driver->services, driver->device.memory_bytes);
+  if (!driver_frames_create(&driver->frames, &driver->services, driver->device.memory_bytes) ||
+      !driver_fragment(driver) || !driver_own_queue(driver)) {
+    destroy_driver(driver);
     return NULL;
   }
   services->write_register(services->system, GPU_INTERRUPT_ENABLE, ALL_SIGNAL_INTERRUPTS | GPU_INTERRUPT_ERROR);
@@ -75,9 +86,7 @@ void gpuvp_driver_stop(struct gpuvp_driver *driver) {
   const struct gpuvp_services services = driver->services;
   services.lock(services.system);
   services.write_register(services.system, GPU_INTERRUPT_ENABLE, 0);
-  driver_own_queue_destroy(driver);
-  driver_frames_destroy(&driver->frames);
-  services.release(services.system, driver, sizeof *driver);
+  destroy_driver(driver);
   services.unlock(services.system);
 }
 
@@ -103,7 +112,10 @@ static void destroy_context(struct gpuvp_context *context) {
   driver_streams_destroy(context);
   driver_queue_destroy(&context->queue);
   driver->queues[context->queue.index] = NULL;
+  driver_memory_lock(driver);
   driver_page_tables_destroy(context);
+  driver_books_remove_owner(&driver->books, &context->frames);
+  driver_memory_unlock(driver);
   driver_ranges_clear(&context->free_addresses);
   driver_ranges_clear(&context->allocations);
   driver_ranges_clear(&context->registered);
@@ -129,14 +141,19 @@ static struct gpuvp_context *create_context(struct gpuvp_driver *driver, void *p
   context->address_space = (uint16_t)(index + 1);
   context->free_addresses.services = context->allocations.services = context->registered.services = services;
 
+  driver_memory_lock(driver);
+  context->frames.context = context;
+  driver_books_add_owner(&driver->books, &context->frames);
+  driver_share_assign(context);
+  // The TLBs may still hold what the last context with this number left there.
+  if (driver->contexts_opened++) driver_queue_invalidate(driver_memory_queue(driver), context->address_space);
   uint64_t root = driver_page_tables_create(context);
+  driver_memory_unlock(driver);
   if (!root || !driver_ranges_give(&context->free_addresses, (struct range){GPUVP_HEAP_START, GPUVP_HEAP_END})) {
     destroy_context(context);
     return NULL;
   }
-  driver_queue_bind(&context->queue, root, context->address_space, (uint16_t)index);
-  // The TLBs may still hold what the last context with this number left there.
-  if (driver->contexts_opened++) driver_queue_invalidate(&context->queue, context->address_space);
+  driver_queue_bind(&context->queue, root, context->address_space, context->program);
   return context;
 }
 
@@ -156,5 +173,6 @@ void gpuvp_driver_close(struct gpuvp_context *context) {
 
 enum gpuvp_status driver_describe_device(struct gpuvp_context *context, struct gpuvp_device_request *request) {
   *request = context->driver->device;
+  request->sms = context->sms;
   return GPUVP_OK;
 }

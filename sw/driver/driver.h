@@ -56,6 +56,8 @@ struct gpuvp_services {
 
   // Where to count a process's work, or with NULL the driver's own. They outlast the process. NULL if nobody asks.
   struct driver_counters *(*counters)(void *system, void *process);
+  // A process's number, which the GPU tags its work with: below GPU_MAX_PROGRAMS, and no other process's.
+  uint32_t (*program)(void *system, void *process);
   // A signal of the waveform has changed.
   void (*trace)(void *system, enum driver_signal signal, uint64_t value);
   // One line for the user, on why a process's access to an address failed.
@@ -89,7 +91,7 @@ void gpuvp_driver_stop(struct gpuvp_driver *driver);
 // Call while the GPU's interrupt line is high. Never sleeps.
 void gpuvp_driver_interrupt(struct gpuvp_driver *driver);
 
-// For each open of GPUVP_DEVICE_PATH. Returns NULL if every queue is taken or memory is short (EBUSY).
+// For each open of GPUVP_DEVICE_PATH. May sleep. Returns NULL if every queue is taken or memory is short (EBUSY).
 struct gpuvp_context *gpuvp_driver_open(struct gpuvp_driver *driver, void *process);
 // Ends the context's work and frees all that it holds. May sleep. No ioctl on it may be under way.
 void gpuvp_driver_close(struct gpuvp_context *context);

@@ -16,10 +16,14 @@ struct range driver_frames_take(struct frame_pool *pool, uint64_t frame_bytes, u
   if (!free) return none;
   uint64_t start = round_up(free->start, frame_bytes);
   struct range frames = {start, smaller(start + most_bytes, round_down(free->end, frame_bytes))};
-  if (!driver_ranges_take(&pool->free, frames)) return none;
+  return driver_frames_take_at(pool, frames) ? frames : none;
+}
+
+bool driver_frames_take_at(struct frame_pool *pool, struct range frames) {
+  if (!driver_ranges_take(&pool->free, frames)) return false;
   pool->free_bytes -= frames.end - frames.start;
   pool->untouched_start = larger(pool->untouched_start, frames.end);
-  return frames;
+  return true;
 }
 
 // If the host has no memory left even to note them down, the frames stay out of use.

@@ -14,6 +14,8 @@ void driver_frames_destroy(struct frame_pool *pool);
 
 // Takes a contiguous run of aligned frames: one at least, and `most_bytes` at most. It is empty if there are none.
 struct range driver_frames_take(struct frame_pool *pool, uint64_t frame_bytes, uint64_t most_bytes);
+// Takes just these, which are free. False if the host has no memory.
+bool driver_frames_take_at(struct frame_pool *pool, struct range frames);
 void driver_frames_give(struct frame_pool *pool, struct range frames);
 
 // How much could be taken in frames of this size.

@@ -1,6 +1,6 @@
 #include "sw/driver/host_memory.h"
 
-#include "sw/driver/page_tables.h"
+#include "sw/driver/pages.h"
 #include "sw/driver/requests.h"
 
 static void append(struct host_batch *batch, uint64_t bus_address, uint64_t bytes) {
@@ -46,6 +46,7 @@ void driver_host_look_up(const struct gpuvp_context *context, struct host_batch 
 // Hands each page of the batch to the page tables, or else unpins it.
 static bool map_batch(struct gpuvp_context *context, uint64_t address, const struct host_batch *batch) {
   bool mapped = true;
+  driver_memory_lock(context->driver);
   for (uint32_t i = 0; i < batch->count; i++) {
     struct range run = batch->runs[i];
     uint64_t bytes = mapped ? driver_page_tables_map(context, address, run, GPU_PAGE_HOST | GPU_PAGE_WRITABLE) : 0;
@@ -54,6 +55,7 @@ static bool map_batch(struct gpuvp_context *context, uint64_t address, const str
     mapped = run.start == run.end;
     if (!mapped) unpin(context, run);
   }
+  driver_memory_unlock(context->driver);
   return mapped;
 }
 

@@ -74,7 +74,7 @@ enum gpuvp_status driver_launch(struct gpuvp_context *context, struct gpuvp_laun
   if (!driver_stream(context, request->queue) || !sizes_are_valid(device, request)) return GPUVP_INVALID_VALUE;
   uint32_t threads = (uint32_t)volume(request->block_size);
   uint64_t sm_blocks = gpuvp_blocks_per_sm(device, threads, request->registers, request->shared_bytes);
-  uint64_t resident_blocks = smaller(volume(request->grid_size), device->sms * sm_blocks);
+  uint64_t resident_blocks = smaller(volume(request->grid_size), context->sms * sm_blocks);
   if (!resident_blocks) return GPUVP_OUT_OF_RESOURCES;
 
   struct command_queue *queue = driver_context_queue(context, request->queue);

@@ -1,7 +1,8 @@
 #include "sw/driver/memory.h"
 
-#include "models/registers/page_table.h"
+#include "sw/driver/mosaic.h"
 #include "sw/driver/page_policy.h"
+#include "sw/driver/pages.h"
 #include "sw/driver/requests.h"
 
 // The pages that a range touches and no allocation does.
@@ -16,18 +17,31 @@ static struct range unshared_pages(const struct gpuvp_context *context, struct r
   return pages;
 }
 
-// All or nothing.
-static bool back(struct gpuvp_context *context, struct range pages) {
-  const struct page_policy *policy = context->driver->pages;
-  if (pages.end - pages.start > context->driver->frames.free_bytes) return false;
-  if (policy->back(context, pages)) return true;
-  policy->release(context, pages);
-  return false;
+// All or nothing. `bytes` is how much more the program gets to use, which may be less than the pages, or more.
+static bool back(struct gpuvp_context *context, struct range pages, struct range allocation, uint64_t bytes) {
+  struct gpuvp_driver *driver = context->driver;
+  driver_memory_lock(driver);
+  bool backed =
+      range_bytes(pages) <= driver_pages_available_bytes(driver) && driver_pages_back(context, pages, allocation);
+  if (backed) {
+    context->backed_bytes += range_bytes(pages);
+    context->allocated_bytes += bytes;
+  }
+  driver_memory_unlock(driver);
+  return backed;
+}
+
+// The context's work must have ended.
+static void discard(struct gpuvp_context *context, struct range pages, uint64_t bytes) {
+  driver_memory_lock(context->driver);
+  driver_pages_discard(context, pages);
+  context->backed_bytes -= range_bytes(pages);
+  context->allocated_bytes -= bytes;
+  driver_memory_unlock(context->driver);
 }
 
 static uint64_t available_bytes(const struct gpuvp_context *context) {
-  const struct gpuvp_driver *driver = context->driver;
-  return driver_frames_available_bytes(&driver->frames, driver->pages->page_bytes) + context->stack_pool_bytes;
+  return driver_pages_available_bytes(context->driver) + context->stack_pool_bytes;
 }
 
 static struct range stack_pool_part(uint64_t start, uint64_t end) {
@@ -36,7 +50,8 @@ static struct range stack_pool_part(uint64_t start, uint64_t end) {
 
 static bool drop_stack_pool(struct gpuvp_context *context) {
   struct range pool = stack_pool_part(0, context->stack_pool_bytes);
-  if (pool.start == pool.end || !context->driver->pages->release(context, pool)) return false;
+  if (pool.start == pool.end || !driver_context_drain(context)) return false;
+  discard(context, pool, range_bytes(pool));
   context->stack_pool_bytes = 0;
   return true;
 }
@@ -48,7 +63,8 @@ uint64_t driver_memory_stack_slots(struct gpuvp_context *context, uint64_t slot_
   if (wanted_bytes > context->stack_pool_bytes) {
     uint64_t spared_bytes = larger(slot_bytes, smaller(wanted_bytes, available_bytes(context) / 2));
     uint64_t bytes = round_up(spared_bytes, context->driver->pages->page_bytes);
-    if (bytes > context->stack_pool_bytes && back(context, stack_pool_part(context->stack_pool_bytes, bytes))) {
+    struct range growth = stack_pool_part(context->stack_pool_bytes, bytes);
+    if (growth.start < growth.end && back(context, growth, stack_pool_part(0, bytes), range_bytes(growth))) {
       context->stack_pool_bytes = bytes;
     }
   }
@@ -58,10 +74,10 @@ uint64_t driver_memory_stack_slots(struct gpuvp_context *context, uint64_t slot_
 bool driver_memory_add(struct gpuvp_context *context, struct range range) {
   struct range pages = unshared_pages(context, range);
   if (!driver_ranges_insert(&context->allocations, range)) return false;
-  if (back(context, pages)) return true;
+  if (back(context, pages, range, range_bytes(range))) return true;
   // The next launch can make do with fewer stacks.
   bool hopeful = pages.end - pages.start <= available_bytes(context);
-  if (hopeful && drop_stack_pool(context) && back(context, pages)) return true;
+  if (hopeful && drop_stack_pool(context) && back(context, pages, range, range_bytes(range))) return true;
   driver_ranges_remove(&context->allocations, range.start);
   return false;
 }
@@ -70,14 +86,33 @@ static struct range with_padding(struct range allocation) {
   return (struct range){allocation.start, round_up(allocation.end, GPUVP_ALLOCATION_ALIGNMENT)};
 }
 
+// Takes a multiple of `unit` bytes of the heap's addresses, and returns the first of them or 0.
+static uint64_t take_addresses(struct gpuvp_context *context, uint64_t bytes, uint64_t unit) {
+  if (!bytes || bytes > GPUVP_HEAP_END - GPUVP_HEAP_START) return 0;
+  uint64_t alignment = bytes >= GPU_LARGE_PAGE_BYTES ? GPU_LARGE_PAGE_BYTES : unit;
+  const struct range *free = driver_ranges_first_fit(&context->free_addresses, round_up(bytes, unit), alignment);
+  if (!free) return 0;
+  uint64_t start = round_up(free->start, alignment);
+  return driver_ranges_take(&context->free_addresses, (struct range){start, start + round_up(bytes, unit)}) ? start : 0;
+}
+
+struct range driver_addresses_reserve(struct gpuvp_context *context, uint64_t bytes) {
+  uint64_t page_bytes = driver_page_bytes(context->driver), start = take_addresses(context, bytes, page_bytes);
+  if (!start) return (struct range){0, 0};
+  struct range range = {start, start + round_up(bytes, page_bytes)};
+  driver_splinter_ends(context, range);
+  return range;
+}
+
+void driver_addresses_release(struct gpuvp_context *context, struct range range) {
+  driver_ranges_give(&context->free_addresses, range);
+}
+
 enum gpuvp_status driver_allocate(struct gpuvp_context *context, struct gpuvp_allocate_request *request) {
   if (!request->bytes) return GPUVP_INVALID_VALUE;
-  uint64_t alignment = request->bytes >= GPU_LARGE_PAGE_BYTES ? GPU_LARGE_PAGE_BYTES : GPUVP_ALLOCATION_ALIGNMENT;
-  const struct range *free = driver_ranges_first_fit(&context->free_addresses, request->bytes, alignment);
-  if (!free) return GPUVP_OUT_OF_MEMORY;
-  request->address = round_up(free->start, alignment);
+  request->address = take_addresses(context, request->bytes, GPUVP_ALLOCATION_ALIGNMENT);
+  if (!request->address) return GPUVP_OUT_OF_MEMORY;
   struct range allocation = {request->address, request->address + request->bytes};
-  if (!driver_ranges_take(&context->free_addresses, with_padding(allocation))) return GPUVP_OUT_OF_MEMORY;
   if (driver_memory_add(context, allocation)) return GPUVP_OK;
   driver_ranges_give(&context->free_addresses, with_padding(allocation));
   return GPUVP_OUT_OF_MEMORY;
@@ -87,8 +122,9 @@ enum gpuvp_status driver_free(struct gpuvp_context *context, struct gpuvp_free_r
   const struct range *found = driver_ranges_next(&context->allocations, request->address);
   if (!found || found->start != request->address || found->start < GPUVP_HEAP_START) return GPUVP_INVALID_VALUE;
   struct range allocation = *found;
+  if (!driver_context_drain(context)) return context->queue.fault;
   driver_ranges_remove(&context->allocations, allocation.start);
-  if (!context->driver->pages->release(context, unshared_pages(context, allocation))) return context->queue.fault;
+  discard(context, unshared_pages(context, allocation), range_bytes(allocation));
   driver_ranges_give(&context->free_addresses, with_padding(allocation));
   return GPUVP_OK;
 }

@@ -1,41 +1,40 @@
 #include "sw/driver/page_policy.h"
 
-#include "sw/driver/page_tables.h"
+#include "sw/driver/mosaic.h"
+#include "sw/driver/pages.h"
 
-// Takes frames that hold nothing of another context's. Until a second one opens, there is nothing to hide.
-static struct range take_clean_frames(struct gpuvp_context *context, uint64_t frame_bytes, uint64_t most_bytes) {
-  struct gpuvp_driver *driver = context->driver;
+void driver_policy_clear(struct gpuvp_driver *driver, struct range frames) {
+  if (driver->contexts_opened > 1 && frames.start < frames.end) {
+    driver_queue_fill(driver_memory_queue(driver), GPU_SPACE_PHYSICAL, frames.start, range_bytes(frames), 0);
+  }
+}
+
+struct range driver_policy_take_clean(struct gpuvp_driver *driver, uint64_t frame_bytes, uint64_t most_bytes) {
   uint64_t untouched_start = driver->frames.untouched_start;
   struct range frames = driver_frames_take(&driver->frames, frame_bytes, most_bytes);
-  uint64_t used_end = smaller(frames.end, untouched_start);
-  if (driver->contexts_opened > 1 && frames.start < used_end) {
-    driver_queue_fill(&context->queue, GPU_SPACE_PHYSICAL, frames.start, used_end - frames.start, 0);
-  }
+  driver_policy_clear(driver, (struct range){frames.start, smaller(frames.end, untouched_start)});
   return frames;
 }
 
 // Pages of one size, from wherever frames are free, with no regard to whose lie beside them.
-static bool back_with_one_size(struct gpuvp_context *context, struct range range) {
-  uint64_t page_bytes = context->driver->pages->page_bytes;
-  uint64_t flags = GPU_PAGE_WRITABLE | (page_bytes == GPU_LARGE_PAGE_BYTES ? GPU_PAGE_LARGE : 0);
-  while (range.start < range.end) {
-    struct range frames = take_clean_frames(context, page_bytes, range.end - range.start);
-    if (frames.start == frames.end) return false;
-    uint64_t mapped_bytes = driver_page_tables_map(context, range.start, frames, flags);
-    if (frames.start + mapped_bytes < frames.end) {
-      driver_queue_drain(&context->queue);  // they may still be being cleared
-      driver_frames_give(&context->driver->frames, (struct range){frames.start + mapped_bytes, frames.end});
-      return false;
-    }
-    range.start += mapped_bytes;
-  }
-  return true;
+static struct range take_lowest(struct gpuvp_context *context, struct range pages, struct range allocation) {
+  (void)allocation;
+  return driver_policy_take_clean(context->driver, context->driver->pages->page_bytes, range_bytes(pages));
 }
+
+static uint64_t map_large(struct gpuvp_context *context, uint64_t address, struct range frames, uint64_t flags) {
+  return driver_page_tables_map(context, address, frames, flags | GPU_PAGE_LARGE);
+}
+
+#define LOWEST_BASE_PAGES {take_lowest, driver_page_tables_map}
+#define LOWEST_LARGE_PAGES {take_lowest, map_large}
+#define COALESCING_PAGES {driver_cocoa_take, driver_coalescer_map}
 
 const struct page_policy *driver_page_policy(uint32_t pages) {
   static const struct page_policy policies[DRIVER_PAGES_COUNT] = {
-      [DRIVER_PAGES_BASE] = {GPU_BASE_PAGE_BYTES, back_with_one_size, driver_page_tables_unmap},
-      [DRIVER_PAGES_LARGE] = {GPU_LARGE_PAGE_BYTES, back_with_one_size, driver_page_tables_unmap},
+      [DRIVER_PAGES_BASE] = {GPU_BASE_PAGE_BYTES, LOWEST_BASE_PAGES, LOWEST_BASE_PAGES},
+      [DRIVER_PAGES_LARGE] = {GPU_LARGE_PAGE_BYTES, LOWEST_LARGE_PAGES, COALESCING_PAGES},
+      [DRIVER_PAGES_MOSAIC] = {GPU_BASE_PAGE_BYTES, COALESCING_PAGES, COALESCING_PAGES},
   };
   return pages < DRIVER_PAGES_COUNT ? &policies[pages] : NULL;
 }

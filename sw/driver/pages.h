@@ -8,12 +8,14 @@
 //
 // The page tables are the only record of which frames a page has. Compaction moves pages, so a frame's address is good
 // only until the unlock, and frames that were taken must be mapped or given back by then.
+//
+// Ranges of pages are multiples of 4 KiB under every policy: `large` backs them as `mosaic` does.
 #pragma once
 
 #include "sw/driver/page_tables.h"
 
-// All the functions below but the last two need this lock. Any of them may sleep, so an interrupt handler cannot call
-// them. Its holder must not wait for a context's work, which may itself be waiting for a page.
+// All the functions below but the last two need this lock, which is granted in order. They may sleep, so an interrupt
+// handler cannot call them. Its holder must not wait for a context's work, which may itself be waiting for a page.
 void driver_memory_lock(struct gpuvp_driver *driver);
 // Waits until the memory queue has run all that it was given.
 void driver_memory_unlock(struct gpuvp_driver *driver);
@@ -40,13 +42,13 @@ void driver_pages_restore(struct gpuvp_context *context, struct range pages, uin
 // chunk is evicted. Host pages are unpinned, for which it waits.
 void driver_pages_release(struct gpuvp_context *context, struct range pages);
 
-// Reserves addresses in the context's heap, with nothing mapped. The range is whole pages, and if it is 2 MiB or more
-// it starts at a multiple of that. Empty if there is no room.
+// Reserves addresses in the context's heap, with nothing mapped. The range is a multiple of driver_page_bytes, and if
+// it is 2 MiB or more it starts at a multiple of that. Empty if there is no room.
 struct range driver_addresses_reserve(struct gpuvp_context *context, uint64_t bytes);
 // Its pages must have been released.
 void driver_addresses_release(struct gpuvp_context *context, struct range range);
 
-// The size of a page: 2 MiB under `large`, otherwise 4 KiB. Every range of pages above is a multiple of it.
+// The size of an allocation's pages: 2 MiB under `large`, otherwise 4 KiB.
 uint64_t driver_page_bytes(const struct gpuvp_driver *driver);
 // How much driver_pages_take could hand out. Tables come out of the same memory, 4 KiB for each 2 MiB of base pages.
 uint64_t driver_pages_available_bytes(const struct gpuvp_driver *driver);

@@ -22,6 +22,8 @@ static inline uint64_t round_up(uint64_t value, uint64_t power_of_two) {
 static inline uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
 static inline uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
 
+static inline uint64_t range_bytes(struct range range) { return range.end - range.start; }
+
 // Whether `bytes` from `address` lie within the range. Takes any numbers that a program may send.
 static inline bool range_holds(struct range range, uint64_t address, uint64_t bytes) {
   return address >= range.start && address < range.end && bytes <= range.end - address;

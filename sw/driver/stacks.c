@@ -39,10 +39,7 @@ struct range driver_stacks_assign(struct gpuvp_context *context, struct channel 
   }
   uint64_t start = free_place(set, channel, slot_bytes * wanted_slots);
   uint64_t slots_below = (start + slot_bytes - 1) / slot_bytes;
-  uint64_t written = context->queue.written;
   uint64_t slots = driver_memory_stack_slots(context, slot_bytes, slots_below + wanted_slots);
-  if (context->queue.written != written)
-    driver_stream_follow(channel->queue, &context->queue, driver_queue_fence(&context->queue));
   if (slots < slots_below + wanted_slots) start = 0;
   struct range part = {start, start + smaller(slots, wanted_slots) * slot_bytes};
   if (!slots) return part;

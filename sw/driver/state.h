@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sw/driver/frames.h"
+#include "sw/driver/large_frames.h"
 #include "sw/driver/queue_pool.h"
 #include "sw/driver/streams.h"
 
@@ -16,6 +17,8 @@ struct gpuvp_driver {
   const struct page_policy *pages;
   struct gpuvp_device_request device;
   struct frame_pool frames;
+  struct frame_books books;
+  uint32_t memory_tickets, memory_turn;  // of the memory lock
   uint32_t queue_count;
   struct command_queue *queues[GPU_MAX_QUEUES];  // NULL where free
   struct command_queue own_queue;
@@ -33,12 +36,18 @@ struct gpuvp_context {
   struct command_queue queue;  // the default stream's. Its fault is the whole context's
   struct stream_set streams;
   uint16_t address_space;
+  uint16_t program;
+  uint32_t share, sms;
   struct page_table *root;
+  struct frame_owner frames;
+  uint64_t taken_bytes;  // of GPU memory, by its pages
 
   struct range_set free_addresses;  // of the heap
   struct range_set allocations;     // in the heap and the image, to the byte
   struct range_set registered;      // host memory
   uint64_t stack_pool_bytes;        // mapped from GPUVP_STACK_POOL_START
+  // Of the allocations and the stack pool: their sizes, and those of their pages.
+  uint64_t allocated_bytes, backed_bytes;
 };
 
 // A request that runs alone may give up its turn while it sleeps, if it holds on to nothing of the context's.

@@ -109,6 +109,11 @@ static struct driver_counters *counters_of(void *system, void *process) {
                   program * boot_block->driver_counters_bytes);
 }
 
+static uint32_t program_of(void *system, void *process) {
+  (void)system;
+  return ((const struct address_space *)process)->program;
+}
+
 static void trace(void *system, enum driver_signal signal, uint64_t value) {
   (void)system;
   SEMIHOST(TRACE, signal, value);
@@ -132,6 +137,7 @@ static const struct gpuvp_services services = {
     .wake_all = wake_all,
     .time_ns = read_time,
     .counters = counters_of,
+    .program = program_of,
     .trace = trace,
 };
 

@@ -1,4 +1,5 @@
-gpuvp_test(driver LABEL unit SOURCES native_host.cpp mock_gpu.cpp driver_test.cpp LIBRARIES gpuvp_native_driver)
+gpuvp_test(driver LABEL unit SOURCES native_host.cpp mock_gpu.cpp driver_test.cpp mosaic_test.cpp
+           LIBRARIES gpuvp_native_driver)
 
 if(GPUVP_SOFTWARE)
   gpuvp_cuda_program(native_platform_kernels SOURCES kernels.cu OUTPUT kernels.image FLAGS --kernel-image)

@@ -63,8 +63,9 @@ class Driver : public testing::TestWithParam<driver_pages> {
   Client client{gpu.driver};
 };
 
-INSTANTIATE_TEST_SUITE_P(Pages, Driver, testing::Values(DRIVER_PAGES_BASE, DRIVER_PAGES_LARGE),
-                         [](const auto &test) { return test.param == DRIVER_PAGES_BASE ? "base" : "large"; });
+constexpr const char *kPolicyNames[] = {"base", "large", "mosaic"};
+INSTANTIATE_TEST_SUITE_P(Pages, Driver, testing::Values(DRIVER_PAGES_BASE, DRIVER_PAGES_LARGE, DRIVER_PAGES_MOSAIC),
+                         [](const auto &test) { return kPolicyNames[test.param]; });
 
 TEST_P(Driver, SmallAllocationsShareAPageUntilTheLastIsFreed) {
   uint64_t all_free = client.free_bytes();
@@ -146,6 +147,7 @@ TEST_P(Driver, RegisteredMemoryIsMappedAndIsCopiedWithoutWaiting) {
   ASSERT_EQ(client.request(GPUVP_REGISTER_HOST, pages), GPUVP_OK);
   EXPECT_EQ(client.request(GPUVP_REGISTER_HOST, pages), GPUVP_INVALID_VALUE);
 
+  gpu.sleeps = 0;
   client.fill(buffer, host.kBytes, 0x64636261);
   client.copy(host.address() + 9, buffer, host.kBytes - 9);
   gpuvp_timestamp_request stamp{0, 0, host.address(), 0};
@@ -255,7 +257,7 @@ TEST_P(Driver, AFaultSticksToItsOwnContext) {
 
 TEST_P(Driver, ClosingEndsAKernelAndFreesTheQueue) {
   std::vector<std::unique_ptr<Client>> others;
-  for (uint32_t i = 1; i < MockGpu::kQueues; i++) others.push_back(std::make_unique<Client>(gpu.driver));
+  for (uint32_t i = 2; i < MockGpu::kQueues; i++) others.push_back(std::make_unique<Client>(gpu.driver));
   EXPECT_FALSE(Client(gpu.driver).is_open());
   others.back()->request(GPUVP_LAUNCH, kernel_at(MockGpu::kEndlessEntry));
   gpu.run();

@@ -23,11 +23,13 @@ void set_half(uint64_t &pair, uint32_t offset, uint32_t value) {
 
 }  // namespace
 
-MockGpu::MockGpu(uint64_t memory_bytes, driver_pages pages) {
+MockGpu::MockGpu(uint64_t memory_bytes, const driver_options &options) {
   sparse_memory_init(&memory_, memory_bytes);
   std::memset(memory_.bytes, 0xef, std::min<uint64_t>(memory_bytes, 4 << 20));
   gpuvp_services table = services();
-  driver_options options{pages};
+  table.counters = [](void *self, void *) {
+    return &static_cast<MockGpu *>(static_cast<NativeHost *>(self))->counters;
+  };
   driver = gpuvp_driver_start(&table, &options);
 }
 
@@ -75,7 +77,10 @@ void MockGpu::write_register(uint32_t offset, uint32_t value) {
   case GPU_QUEUE_RING_ADDRESS:
   case GPU_QUEUE_RING_ADDRESS + 4: set_half(queue.ring, offset, value); break;
   case GPU_QUEUE_PAGE_TABLE_ROOT:
-  case GPU_QUEUE_PAGE_TABLE_ROOT + 4: set_half(queue.root, offset, value); break;
+  case GPU_QUEUE_PAGE_TABLE_ROOT + 4:
+    set_half(queue.root, offset, value);
+    queue.bound = true;
+    break;
   case GPU_QUEUE_RING_BYTES: queue.ring_bytes = value; break;
   case GPU_QUEUE_ADDRESS_SPACE: queue.address_space = value; break;
   case GPU_QUEUE_DOORBELL:
@@ -84,6 +89,7 @@ void MockGpu::write_register(uint32_t offset, uint32_t value) {
     break;
   case GPU_QUEUE_RESET:
     queue.resetting = queue.hung;
+    queue.bound = false;
     if (!queue.hung) queue.doorbell = queue.completed = queue.error = 0;
     break;
   }
@@ -134,6 +140,7 @@ bool MockGpu::step(uint32_t index) {
   EXPECT_TRUE(queue.error == GPU_ERROR_NONE || queue.error == GPU_ERROR_ILLEGAL_ADDRESS) << queue.error;
   if (queue.error) interrupts_ |= GPU_INTERRUPT_ERROR;
   if (!queue.error && !queue.hung) queue.completed += header.bytes;
+  if (after_command) after_command();
   return true;
 }
 
@@ -155,6 +162,11 @@ gpu_error MockGpu::execute(uint32_t index, const std::vector<uint8_t> &bytes) {
     auto *start = reinterpret_cast<uint8_t *>(data.data());
     bool done = access(index, fill.destination_space, fill.destination, start, fill.bytes, true);
     return done ? GPU_ERROR_NONE : GPU_ERROR_COPY_ADDRESS;
+  }
+  case GPU_COMMAND_CLONE: {
+    auto clone = decoded<gpu_clone_command>(bytes);
+    std::memcpy(memory_.bytes + clone.destination, memory_.bytes + clone.source, clone.pages * GPU_BASE_PAGE_BYTES);
+    return GPU_ERROR_NONE;
   }
   case GPU_COMMAND_INVALIDATE: tlb_.erase(decoded<gpu_invalidate_command>(bytes).address_space); return GPU_ERROR_NONE;
   case GPU_COMMAND_TIMESTAMP: {
@@ -200,6 +212,9 @@ bool MockGpu::access(uint32_t index, uint32_t space, uint64_t address, uint8_t *
   auto &cached = tlb_[queues_[index].address_space];
   for (uint64_t end = address + bytes, step = 0; address < end; address += step, data += step) {
     auto found = cached.lower_bound(address);
+    if (auto large = cached.find(address - address % GPU_LARGE_PAGE_BYTES); large != cached.end()) {
+      if (large->second & GPU_PAGE_LARGE) found = large;
+    }
     bool hit = found != cached.end() && address - found->first < gpu_page_bytes(found->second);
     uint64_t entry = hit ? found->second : walk(index, address);
     if (!entry || (write && !(entry & GPU_PAGE_WRITABLE))) return false;
@@ -212,6 +227,12 @@ bool MockGpu::access(uint32_t index, uint32_t space, uint64_t address, uint8_t *
   return true;
 }
 
+std::optional<uint32_t> MockGpu::load(uint32_t queue, uint64_t address) {
+  uint32_t word = 0;
+  bool done = access(queue, GPU_SPACE_VIRTUAL, address, reinterpret_cast<uint8_t *>(&word), sizeof word, false);
+  return done ? std::optional(word) : std::nullopt;
+}
+
 uint64_t MockGpu::entry_at(uint64_t table, unsigned index) const {
   uint64_t entry = reinterpret_cast<const uint64_t *>(memory_.bytes + table)[index];
   return entry & GPU_PAGE_VALID ? entry : 0;
@@ -221,6 +242,9 @@ uint64_t MockGpu::walk(uint32_t queue, uint64_t address) const {
   uint64_t table = queues_[queue].root;
   for (unsigned level = GPU_PAGE_TABLE_LEVELS - 1; table < memory_.size; level--) {
     uint64_t entry = entry_at(table, gpu_page_table_index(address, level));
+    if (entry & GPU_PAGE_DISABLED) {
+      return (entry & ~(GPU_LARGE_PAGE_BYTES - GPU_BASE_PAGE_BYTES | GPU_PAGE_DISABLED)) | GPU_PAGE_LARGE;
+    }
     if (!entry || level == 0 || entry & GPU_PAGE_LARGE) return entry;
     table = entry & GPU_PAGE_ADDRESS_MASK;
   }
@@ -245,12 +269,16 @@ void MockGpu::list_frames(uint64_t table, unsigned level, std::vector<std::pair<
 std::string MockGpu::audit() const {
   std::vector<std::pair<uint64_t, uint64_t>> frames;
   for (uint32_t i = 0; i < kQueues; i++) {
-    if (queues_[i].completed == 0) continue;  // no context has work there
+    if (!queues_[i].root || (!queues_[i].bound && !queues_[i].completed)) continue;  // it is no context's
     list_frames(queues_[i].root, GPU_PAGE_TABLE_LEVELS - 1, frames);
     auto cached = tlb_.find(queues_[i].address_space);
     if (cached == tlb_.end()) continue;
     for (auto [page, entry] : cached->second) {
-      if (walk(i, page) != entry) return "a stale translation of " + std::to_string(page);
+      // A base page's entry stays good when its frame coalesces.
+      uint64_t now = walk(i, page);
+      bool coalesced = now & GPU_PAGE_LARGE && !(entry & GPU_PAGE_LARGE);
+      if (coalesced) now = (now & ~GPU_PAGE_LARGE) + page % GPU_LARGE_PAGE_BYTES;
+      if (now != entry) return "a stale translation of " + std::to_string(page);
     }
   }
   std::sort(frames.begin(), frames.end());

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <array>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,7 +20,7 @@ namespace gpuvp::test {
 
 class MockGpu : public NativeHost {
  public:
-  static constexpr uint32_t kQueues = 4, kSms = 8;
+  static constexpr uint32_t kQueues = 5, kSms = 8;
   // A kernel writes to the two ends of its stack pool. Those with these entries do something else.
   static constexpr uint64_t kFaultingEntry = 0xbad, kEndlessEntry = 0x100b;
 
@@ -27,7 +29,8 @@ class MockGpu : public NativeHost {
     std::string arguments, name;
   };
 
-  MockGpu(uint64_t memory_bytes, driver_pages pages);
+  MockGpu(uint64_t memory_bytes, driver_pages pages) : MockGpu(memory_bytes, driver_options{pages}) {}
+  MockGpu(uint64_t memory_bytes, const driver_options &options);
   // Stops the driver, and checks that it gave everything back.
   ~MockGpu() override;
 
@@ -36,11 +39,15 @@ class MockGpu : public NativeHost {
 
   // The entry that maps an address for a queue, by a walk through GPU memory; 0 if there is none.
   uint64_t walk(uint32_t queue, uint64_t address) const;
+  // A word as a running kernel would load it, through the TLB; nothing if that would fault.
+  std::optional<uint32_t> load(uint32_t queue, uint64_t address);
   // What is wrong, such as a frame that is used twice or a stale translation. All commands must have run.
   std::string audit() const;
 
   gpuvp_driver *driver;
+  driver_counters counters{};  // of every program
   std::vector<Launch> launches;
+  std::function<void()> after_command;
   std::map<uint32_t, unsigned> commands_run;  // by opcode
   unsigned sleeps = 0, register_reads = 0, register_writes = 0;
 
@@ -48,7 +55,7 @@ class MockGpu : public NativeHost {
   struct Queue {
     uint64_t ring = 0, root = 0;
     uint32_t ring_bytes = 0, address_space = 0, doorbell = 0, completed = 0, error = 0;
-    bool hung = false, resetting = false;
+    bool hung = false, resetting = false, bound = false;
   };
 
   uint32_t read_register(uint32_t offset) override;

@@ -79,6 +79,7 @@ class Client {
     if (context_) gpuvp_driver_close(context_);
   }
 
+  gpuvp_context *context() const { return context_; }
   bool is_open() const { return context_ != nullptr; }
 
   template <class Argument>
