@@ -59,7 +59,7 @@ class Run {
     TemporaryFolder folder;
     board_.emplace(machine, recorder_, compile(request.software, folder));
     traces_.check_filters();
-    if (stats_) stats_->begin(request.machine, request.software.programs);
+    if (stats_) stats_->begin(request.machine);
   }
 
   // The exit status, or nothing if the firmware refused the program and has said why.
@@ -70,9 +70,10 @@ class Run {
     board_->gpu().close_records();
     if (fast_forward_) end_fast_forward();
     const CounterValues totals = current_totals();
-    std::fputs(summary_.text(totals).c_str(), stderr);
+    const std::vector<ProgramRecord> programs = ledger_.records(request_.machine.mode);
+    std::fputs(summary_.text(totals, request_.software.programs, programs).c_str(), stderr);
 
-    if (stats_) stats_->end(verdict.name, verdict.status, totals);
+    if (stats_) stats_->end(verdict.name, verdict.status, totals, request_.software.programs, programs);
     traces_.end();
     flush_files();
     for (OutputFile *file : files_) file->commit();
@@ -86,6 +87,7 @@ class Run {
  private:
   void connect_recorder() {
     recorder_.counters.add(simulation_counter_table, &counters_);
+    recorder_.programs = &ledger_;
     recorder_.on_guest_error = [this](const std::string &line) { report_guest_error(line); };
     recorder_.on_launch = [this](const LaunchRecord &launch) {
       traces_.note(launch);
@@ -112,6 +114,7 @@ class Run {
   // So that every counter but the time covers the same part of the run.
   void restart_counters() {
     counters_.time_ns = 0;
+    ledger_.restart();
     counters_at_restart_ = recorder_.counters.snapshot();
     counters_.fast_forward_ns = simulated_picoseconds() / NANOSECONDS;
   }
@@ -171,6 +174,7 @@ class Run {
   const RunRequest &request_;
   Summary summary_;
   std::optional<StatsFile> stats_;
+  ProgramLedger ledger_{request_.software.programs.size()};
   Recorder recorder_;
   Traces traces_;
   std::optional<KernelChoice> fast_forward_ = request_.fast_forward;

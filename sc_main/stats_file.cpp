@@ -21,20 +21,21 @@ std::string size_json(const std::array<uint32_t, 3> &size) {
   return '[' + join(size, ", ", [](uint32_t length) { return std::to_string(length); }) + ']';
 }
 
-// Without its folder, which would tie the file to one computer.
-std::string program_json(const Program &program) {
-  const std::string &path = program.arguments.front();
+std::string program_json(const Program &program, const ProgramRecord &record) {
   const std::vector<std::string> arguments(program.arguments.begin() + 1, program.arguments.end());
-  return "{\"name\": " + json_string(path.substr(path.rfind('/') + 1)) + ", \"arguments\": [" +
-         join(arguments, ", ", json_string) + "]}";
+  std::string text = "{\"name\": " + json_string(program.name());
+  text += ", \"arguments\": [" + join(arguments, ", ", json_string) + ']';
+  if (record.status) {
+    text += ", \"status\": " + std::to_string(*record.status) + ", \"end_ns\": " + std::to_string(record.end_ns);
+  }
+  return text + ",\n     \"counters\": {" + counters_json(record.counters, ", ") + "}}";
 }
 
 }  // namespace
 
-void StatsFile::begin(const Configuration &machine, const std::vector<Program> &programs) {
+void StatsFile::begin(const Configuration &machine) {
   file_.write("{\n  \"format\": 1,\n");
   file_.write(machine.mode == MODE_AT ? "  \"mode\": \"at\",\n" : "  \"mode\": \"lt\",\n");
-  file_.write("  \"programs\": [" + join(programs, ", ", program_json) + "],\n");
   file_.write("  \"config\": " + machine.to_json("  ") + ",\n");
   file_.write("  \"kernels\": [");
 }
@@ -42,7 +43,7 @@ void StatsFile::begin(const Configuration &machine, const std::vector<Program> &
 void StatsFile::add(const KernelRecord &kernel) {
   file_.write(has_kernels_ ? ",\n" : "\n");
   has_kernels_ = true;
-  file_.write("    {\"name\": " + json_string(kernel.name));
+  file_.write("    {\"name\": " + json_string(kernel.name) + ", \"program\": " + std::to_string(kernel.program));
   file_.write(", \"grid\": " + size_json(kernel.grid_size) + ", \"block\": " + size_json(kernel.block_size));
   file_.write(", \"registers\": " + std::to_string(kernel.registers));
   file_.write(", \"shared_bytes\": " + std::to_string(kernel.shared_bytes));
@@ -63,11 +64,17 @@ void StatsFile::add(const CopyRecord &copy) {
   copies_.write(copy.completed ? ", \"completed\": true}" : ", \"completed\": false}");
 }
 
-void StatsFile::end(const char *ending, int status, const CounterValues &totals) {
+void StatsFile::end(const char *ending, int status, const CounterValues &totals, const std::vector<Program> &programs,
+                    const std::vector<ProgramRecord> &records) {
   file_.write(has_kernels_ ? "\n  ],\n" : "],\n");
   file_.write("  \"copies\": [");
   copies_.pour_into(file_);
   file_.write(has_copies_ ? "\n  ],\n" : "],\n");
+  file_.write("  \"programs\": [");
+  for (size_t index = 0; index < programs.size(); index++) {
+    file_.write((index ? ",\n    " : "\n    ") + program_json(programs[index], records[index]));
+  }
+  file_.write(programs.empty() ? "],\n" : "\n  ],\n");
   file_.write("  \"counters\": {\n    " + counters_json(totals, ",\n    ") + "\n  },\n");
   file_.write("  \"ending\": " + json_string(ending) + ",\n  \"status\": " + std::to_string(status) + "\n}\n");
 }

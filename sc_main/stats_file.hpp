@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "platform/board/board.hpp"
+#include "platform/common/program_ledger.hpp"
 #include "sc_main/output_file.hpp"
 #include "sc_main/spool.hpp"
 
@@ -15,10 +16,11 @@ class StatsFile {
  public:
   explicit StatsFile(const std::string &path) : file_(path) {}
 
-  void begin(const Configuration &machine, const std::vector<Program> &programs);
+  void begin(const Configuration &machine);
   void add(const KernelRecord &kernel);
   void add(const CopyRecord &copy);
-  void end(const char *ending, int status, const CounterValues &totals);
+  void end(const char *ending, int status, const CounterValues &totals, const std::vector<Program> &programs,
+           const std::vector<ProgramRecord> &records);
 
   OutputFile &file() { return file_; }
 

@@ -121,6 +121,24 @@ std::string Summary::kernel_text(const Kernel &kernel) const {
          row("DRAM", dram_traffic(counters, kernel.duration_ns)) + row("stalls", top_stalls(counters));
 }
 
+std::string Summary::program_text(size_t index, const Program &program, const ProgramRecord &record) const {
+  const CounterValues &counters = record.counters;
+  const auto work = [&](const char *instructions_key, const char *what, const char *cycles_key) {
+    const uint64_t instructions = counter_value(counters, instructions_key),
+                   cycles = counter_value(counters, cycles_key);
+    const bool timed = mode_ == MODE_AT && cycles;
+    return with_commas({instructions ? format_count(instructions) + what : "",
+                        timed ? format_count(cycles) + " cycles" : "",
+                        timed && instructions ? "IPC " + format_number(ratio(instructions, cycles)) : ""});
+  };
+  const std::string ending =
+      record.status ? "status " + std::to_string(*record.status) + " at " + duration_text(record.end_ns) : "unfinished";
+  return heading("program " + std::to_string(index), with_commas({printable(program.name()), ending})) +
+         row("host", work("host.instructions", " instructions", "host.cycles")) +
+         row("GPU", with_commas({work("gpu.warp_instructions", " warp instructions", "gpu.cycles"),
+                                 hit_rate(counters, "TLB hits", "gpu.mmu.l1_tlb")}));
+}
+
 std::string Summary::totals_text(const CounterValues &totals) const {
   const std::string time = duration_text(counter_value(totals, "sim.time_ns")) + " simulated";
   const uint64_t instructions = counter_value(totals, "host.instructions");
@@ -131,7 +149,8 @@ std::string Summary::totals_text(const CounterValues &totals) const {
          row("GPU", with_commas({warp_instructions(totals), "DRAM " + dram_traffic(totals, 0)}));
 }
 
-std::string Summary::text(const CounterValues &totals) const {
+std::string Summary::text(const CounterValues &totals, const std::vector<Program> &programs,
+                          const std::vector<ProgramRecord> &records) const {
   std::vector<const Kernel *> shown;
   shown.reserve(kernels_.size());
   for (const Kernel &kernel : kernels_) shown.push_back(&kernel);
@@ -145,6 +164,9 @@ std::string Summary::text(const CounterValues &totals) const {
   if (shown.size() < kernels_.size()) {
     text +=
         "and " + count_of(kernels_.size() - shown.size(), "shorter kernel", "shorter kernels") + " (--stats has all)\n";
+  }
+  for (size_t index = 0; programs.size() > 1 && index < programs.size(); index++) {
+    text += program_text(index, programs[index], records[index]);
   }
   return text + totals_text(totals);
 }

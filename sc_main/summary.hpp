@@ -1,4 +1,5 @@
-// What a run prints on stderr: a few lines for each kernel, with its launches folded together, then the totals.
+// What a run prints on stderr: a few lines for each kernel, with its launches folded together, for each program if
+// there are several, and for the totals.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "platform/common/recorder.hpp"
+#include "platform/board/board.hpp"
+#include "platform/common/program_ledger.hpp"
 #include "platform/config/configuration.hpp"
 
 namespace gpuvp {
@@ -16,7 +18,8 @@ class Summary {
   explicit Summary(const Configuration &machine);
 
   void add(const KernelRecord &launch);
-  std::string text(const CounterValues &totals) const;
+  std::string text(const CounterValues &totals, const std::vector<Program> &programs,
+                   const std::vector<ProgramRecord> &records) const;
   // One line, for a run that is still going.
   std::string progress_text(const CounterValues &totals) const;
 
@@ -28,6 +31,7 @@ class Summary {
   };
 
   std::string kernel_text(const Kernel &kernel) const;
+  std::string program_text(size_t index, const Program &program, const ProgramRecord &record) const;
   std::string totals_text(const CounterValues &totals) const;
 
   simulation_mode mode_;

@@ -51,6 +51,9 @@ enum semihosting_operation {
   SEMIHOSTING_DETACH_NAMESPACE = 0x142,  // namespace
 
   SEMIHOSTING_TRACE = 0x180,  // an enum driver_signal of driver_counters.h, its new value
+  // For the stats of each program, which is named by its place in the boot block.
+  SEMIHOSTING_RUN_PROGRAM = 0x190,  // a program or UINT64_MAX for none, the core that runs it from now on
+  SEMIHOSTING_END_PROGRAM = 0x191,  // a program, its exit status
 };
 
 // Reasons to exit.

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "platform/board/boot.hpp"
+#include "platform/board/program_accounts.hpp"
 #include "platform/bus/bus.hpp"
 #include "platform/clint/clint.hpp"
 #include "platform/host/host.hpp"
@@ -30,6 +31,7 @@ class Board::Parts {
         ram("ram", parameters.memory_bytes, configuration.mode == MODE_AT ? timed_ram_latency : sc_core::SC_ZERO_TIME),
         boot(software, configuration, ram.memory()),
         host("host", parameters.cores, configuration, recorder),
+        accounts(recorder, parameters.cores, boot, software.programs.size()),
         clint("clint", parameters.cores, recorder),
         plic("plic", {{BOARD_UART_INTERRUPT, "uart"}, {BOARD_GPU_INTERRUPT, "gpu"}, {BOARD_NVME_INTERRUPT, "nvme"}},
              parameters.cores, clock, recorder),
@@ -66,6 +68,7 @@ class Board::Parts {
   Ram ram;
   Boot boot;
   Host host;
+  ProgramAccounts accounts;
   Clint clint;
   Plic plic;
   Uart uart;
@@ -126,6 +129,9 @@ class Board::Parts {
   }
 
   semihosting_result serve(uint64_t operation, uint64_t argument) {
+    if (operation == SEMIHOSTING_RUN_PROGRAM || operation == SEMIHOSTING_END_PROGRAM) {
+      return {SEMIHOSTING_RETURNED, accounts.serve(operation, ram.memory(), argument)};
+    }
     if (operation == SEMIHOSTING_TRACE) {
       return {SEMIHOSTING_RETURNED, Boot::trace(signals, clock.now(), ram.memory(), argument)};
     }
@@ -155,12 +161,6 @@ int Board::stdout_error() const {
 bool Board::start_failed() const { return semihosting_start_failed(parts_->boot.services()); }
 
 GpuBase &Board::gpu() { return parts_->gpu; }
-
-CounterValues Board::driver_counters_of(size_t program) const {
-  CounterSet counters;
-  counters.add(driver_counter_table, &parts_->boot.counters(program));
-  return counters.totals(MODE_AT);
-}
 
 void Board::start_timing() {
   parts_->ram.set_latency(parts_->timed_ram_latency);

@@ -22,6 +22,9 @@ namespace gpuvp {
 struct Program {
   std::string path;                    // of a static ELF file
   std::vector<std::string> arguments;  // with argv[0]
+
+  // Without its folder, which would tie what is recorded to one computer.
+  std::string name() const { return arguments.front().substr(arguments.front().rfind('/') + 1); }
 };
 
 struct Software {
@@ -30,6 +33,9 @@ struct Software {
   std::array<int, 3> console{0, 1, 2};    // descriptors of the guest's stdin, stdout and stderr
   std::vector<std::string> namespaces{};  // files for the NVMe controller, numbered from 1
 };
+
+// Whether an ELF file names the GPU's device, without which it cannot open it.
+bool uses_gpu(const std::string &program_path);
 
 class Board {
  public:
@@ -52,9 +58,6 @@ class Board {
   bool start_failed() const;
 
   GpuBase &gpu();
-
-  // One program's share of the `driver.*` counters.
-  CounterValues driver_counters_of(size_t program) const;
 
   // Takes a board that was built in `lt` to `at`. It may be called from a SystemC process.
   void start_timing();

@@ -15,11 +15,13 @@
 extern "C" {
 #include "models/board/board.h"
 #include "models/board/device_tree.h"
+#include "models/command_processor/command_processor.h"
 #include "models/driver/parameters.h"
 #include "models/elf/elf.h"
 #include "models/gpu/shape.h"
 #include "models/hart/parameters.h"
 #include "models/registers/board.h"
+#include "sw/driver/ioctl.h"
 }
 
 namespace gpuvp {
@@ -74,7 +76,23 @@ std::string join_boot_arguments(const Program &program) {
   return joined;
 }
 
+driver_options driver_options_for(const Software &software, const Configuration &configuration) {
+  auto options = configuration.get<driver_options>(driver_parameter_table);
+  const uint32_t queues = configuration.get<command_processor_parameters>(command_processor_parameter_table).queues;
+  if (software.programs.size() < 2 && queues > 1) return options;
+  uint32_t gpu_users = 0;
+  for (const Program &program : software.programs) gpu_users += uses_gpu(program.path);
+  if (gpu_users && queues < 2) throw Error("gpu.commands.queues must be 2 or more, since the driver keeps one");
+  if (!options.sm_shares) options.sm_shares = gpu_users;
+  return options;
+}
+
 }  // namespace
+
+bool uses_gpu(const std::string &program_path) {
+  const MappedElf elf(program_path);
+  return elf.file().size && memmem(elf.file().bytes, elf.file().size, GPUVP_DEVICE_PATH, sizeof GPUVP_DEVICE_PATH);
+}
 
 Boot::Boot(const Software &software, const Configuration &configuration, const sparse_memory &ram)
     : software_(software),
@@ -109,7 +127,7 @@ void Boot::write_block(const Configuration &configuration, const sparse_memory &
   boot_block facts{};
   facts.cores = configuration.get<board_parameters>(board_parameter_table).cores;
   facts.ram_bytes = ram.size;
-  const auto options = configuration.get<driver_options>(driver_parameter_table);
+  const driver_options options = driver_options_for(software_, configuration);
   driver_counters_ = boot_block_write(ram.bytes + ram.size - bytes, facts, &options, programs.data(), count);
   block_address_ = BOARD_RAM_BASE + ram.size - bytes;
 }

@@ -29,14 +29,28 @@ CounterSet::Snapshot CounterSet::snapshot() const {
 }
 
 CounterValues CounterSet::totals(simulation_mode mode, const Snapshot &since) const {
-  const Snapshot now = snapshot();
+  Snapshot gains = snapshot();
+  for (size_t index = 0; index < since.size(); index++) gains[index] -= since[index];
+  return values_of(mode, gains);
+}
+
+CounterSet CounterSet::instance(std::initializer_list<const counter_table *> tables, size_t index) const {
+  CounterSet one;
+  for (const Block &block : blocks_) {
+    const bool wanted = std::find(tables.begin(), tables.end(), block.table) != tables.end();
+    if (wanted && index < block.instances.size()) one.add(*block.table, block.instances[index]);
+  }
+  return one;
+}
+
+CounterValues CounterSet::values_of(simulation_mode mode, const Snapshot &numbers) const {
   CounterValues values;
   size_t index = 0;
   for (const Block &block : blocks_) {
     for (size_t row = 0; row < block.table->count; row++, index++) {
       const counter &declared = block.table->rows[row];
       if (mode == MODE_LT && declared.modes == COUNTER_AT_ONLY) continue;
-      values[declared.key] += now[index] - (since.empty() ? 0 : since[index]);
+      values[declared.key] += index < numbers.size() ? numbers[index] : 0;
     }
   }
   return values;

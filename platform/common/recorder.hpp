@@ -29,6 +29,10 @@ class CounterSet {
   Snapshot snapshot() const;
   // Totals over all instances, of the counters that the mode models; given a snapshot, what they have gained since.
   CounterValues totals(simulation_mode mode, const Snapshot &since = {}) const;
+  // The same for numbers that are laid out as a snapshot is. Missing ones are 0.
+  CounterValues values_of(simulation_mode mode, const Snapshot &numbers) const;
+  // The counters of one instance of each of these blocks, counting in the order in which they were added.
+  CounterSet instance(std::initializer_list<const counter_table *> tables, size_t index) const;
 
  private:
   struct Block {
@@ -47,6 +51,7 @@ struct LaunchRecord {
 
 struct KernelRecord {
   std::string name;
+  uint32_t program = 0;
   std::array<uint32_t, 3> grid_size{}, block_size{};
   uint32_t registers = 0, shared_bytes = 0;
   uint64_t start_ns = 0, duration_ns = 0, cycles = 0;
@@ -63,8 +68,11 @@ struct CopyRecord {
   bool completed = false;  // false if it faulted or was cancelled, or the run ended first
 };
 
+class ProgramLedger;
+
 struct Recorder {
   CounterSet counters;
+  ProgramLedger *programs = nullptr;  // to divide the counters among them
   trace_sink *trace = nullptr;
   std::function<void(const KernelRecord &)> on_kernel;
   std::function<void(const CopyRecord &)> on_copy;

@@ -32,18 +32,28 @@ class Dispatcher : public sc_core::sc_module, private Agenda::Client {
     CounterSet::Snapshot counters_at_start;
   };
 
+  struct ProgramActivity {
+    uint32_t running_kernels = 0;
+    uint64_t counted_cycle = 0;
+  };
+
   MessageReceiver receiver() {
     return [this](message &received) { receive(received); };
   }
   uint64_t run(uint64_t start, uint64_t limit) override { return dispatcher_run(&model_, start, limit); }
   void start_timing(uint64_t /*cycle*/) override { model_.setup.mode = MODE_AT; }
   void receive(message &received);
+  void send(message &sent);
+  void lend_sm(uint32_t sm, uint16_t program);
+  void count_program_cycles(uint16_t program, uint64_t cycle);
   void open_record(const launch &details, uint64_t cycle);
   void close_record(uint64_t serial, uint64_t cycle, bool completed);
 
   Recorder &recorder_;
   dispatcher model_{};
   std::map<uint64_t, RunningKernel> running_;  // by serial
+  std::map<uint16_t, ProgramActivity> programs_;
+  std::vector<size_t> ledger_units_;  // of the SMs, from the first block on
 };
 
 }  // namespace gpuvp

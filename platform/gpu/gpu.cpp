@@ -73,6 +73,7 @@ ShapeRegisters shape_registers(const Configuration &configuration) {
 Recorder recorder_in_front_of(Recorder *outer) {
   Recorder inner;
   inner.trace = outer ? outer->trace : nullptr;
+  inner.programs = outer ? outer->programs : nullptr;
   inner.log = outer ? outer->log : nullptr;
   inner.on_launch = [outer](const LaunchRecord &record) {
     if (outer && outer->on_launch) outer->on_launch(record);

@@ -88,6 +88,23 @@ boost::json::array program_lines(const Json &stats) {
   return lines;
 }
 
+// Empty for a file that has no counters for each program.
+boost::json::array program_accounts(const Json &stats) {
+  boost::json::array accounts;
+  for (const Json &program : member_of(stats, "programs", boost::json::kind::array).get_array()) {
+    if (!program.is_object() || !program.get_object().contains("counters")) return {};
+    CounterValues counters;
+    add_counters(counters, program);
+    boost::json::object account{{"counters", boost::json::value_from(counters)}};
+    if (program.get_object().contains("status")) {
+      account["status"] = count_in(program, "status");
+      account["end"] = count_in(program, "end_ns");
+    }
+    accounts.emplace_back(std::move(account));
+  }
+  return accounts;
+}
+
 class RunDigest {
  public:
   void add_launch(const Json &entry) {
@@ -112,6 +129,7 @@ class RunDigest {
     add_counters(totals, stats);
     boost::json::object data{{"kind", "run"},
                              {"programs", program_lines(stats)},
+                             {"accounts", program_accounts(stats)},
                              {"mode", text_in(stats, "mode")},
                              {"ending", text_in(stats, "ending")},
                              {"status", count_in(stats, "status")},

@@ -15,7 +15,7 @@ boost::json::value number_or_null(const std::optional<Number> &number) {
 
 boost::json::object point_data(const SweepResults &results, const PointResult &point) {
   boost::json::array values;
-  for (const Plot &plot : results.plots) values.push_back(number_or_null(plot.value(point.outcome.counters)));
+  for (const Plot &plot : results.plots) values.push_back(number_or_null(results.value(plot, point)));
   return {{"position", boost::json::value_from(point.position)},
           {"baseline", &results.baseline_of(point) - results.points.data()},
           {"status", status_name(point.outcome.status)},
@@ -39,7 +39,9 @@ boost::json::object study_page_data(const std::string &sweep_folder) {
                      {"denominator", boost::json::value_from(plot.denominator)},
                      {"relative", plot.relative}});
   }
-  for (const PointResult &point : results.points) points.emplace_back(point_data(results, point));
+  for (const PointResult &point : results.points) {
+    if (!point.is_extra) points.emplace_back(point_data(results, point));
+  }
   return {{"kind", "study"},
           {"title", results.title},
           {"description", results.description},

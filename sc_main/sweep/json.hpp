@@ -31,6 +31,15 @@ inline CounterValues counters_of(const json::value &object) {
   return counters;
 }
 
+// Of a list of programs, each an object with "counters".
+inline std::vector<CounterValues> program_counters_of(const json::value &document) {
+  std::vector<CounterValues> counters;
+  if (const json::value *programs = document.as_object().if_contains("programs")) {
+    for (const json::value &program : programs->as_array()) counters.push_back(counters_of(program.at("counters")));
+  }
+  return counters;
+}
+
 // Bytes that are not UTF-8 become U+FFFD, so that every reader takes the file.
 inline json::value text_json(const std::string &text) { return json::parse(json_string(text)); }
 

@@ -8,6 +8,7 @@
 #include "platform/common/error.hpp"
 #include "sc_main/sweep/json.hpp"
 #include "sc_main/sweep/record.hpp"
+#include "sc_main/sweep/weighted_speedup.hpp"
 
 namespace gpuvp {
 namespace {
@@ -37,7 +38,24 @@ json::object point_json(const PointResult &point) {
   json::object members{
       {"folder", point.folder}, {"programs", texts_json(point.programs)}, {"fingerprint", point.fingerprint}};
   if (point.outcome.status == PointStatus::error) members["error"] = text_json(point.outcome.cause);
+  if (!point.runs_alone.empty()) members["runs_alone"] = json::array(point.runs_alone.begin(), point.runs_alone.end());
+  if (point.is_extra) members["position"] = json::array(point.position.begin(), point.position.end());
   return members;
+}
+
+std::vector<size_t> indices_of(const json::value &list) {
+  std::vector<size_t> indices;
+  for (const json::value &item : list.as_array()) indices.push_back(item.to_number<size_t>());
+  return indices;
+}
+
+void check_references(const SweepResults &results, const PointResult &point) {
+  bool sound = point.position.size() == results.axes.size() && (!point.is_extra || point.programs.size() == 1);
+  for (size_t axis = 0; sound && axis < results.axes.size(); axis++) {
+    sound = point.position[axis] < results.axes[axis].values.size();
+  }
+  for (const size_t alone : point.runs_alone) sound = sound && alone < results.points.size();
+  if (!sound) throw Error("a point is damaged");
 }
 
 SweepResults parse_manifest(const json::value &members) {
@@ -62,10 +80,14 @@ SweepResults parse_manifest(const json::value &members) {
                       string_of(entry.at("fingerprint")),
                       {}};
     if (entry.as_object().contains("error")) point.outcome = {PointStatus::error, string_of(entry.at("error")), {}};
+    if (entry.as_object().contains("runs_alone")) point.runs_alone = indices_of(entry.at("runs_alone"));
+    point.is_extra = results.points.size() >= count;
+    if (point.is_extra) point.position = indices_of(entry.at("position"));
     results.points.push_back(std::move(point));
   }
-  if (results.axes.empty() || results.plots.empty() || results.points.size() != count)
+  if (results.axes.empty() || results.plots.empty() || results.points.size() < count)
     throw Error("a list is cut short");
+  for (const PointResult &point : results.points) check_references(results, point);
   return results;
 }
 
@@ -122,14 +144,20 @@ void write_table(const Path &folder, const SweepResults &results) {
   std::string table = "folder";
   for (const Axis &axis : results.axes) table += ',' + axis.name;
   table += ",status,cause";
+  const bool has_speedups = results.plots_weighted_speedup();
+  if (has_speedups) table += std::string(",") + WEIGHTED_SPEEDUP;
   for (const std::string &key : keys) table += ',' + key;
 
   for (const PointResult &point : results.points) {
     table += '\n' + point.folder;
     for (size_t axis = 0; axis < results.axes.size(); axis++) {
-      table += ',' + text_cell(results.axes[axis].values[point.position[axis]]);
+      table += ',' + text_cell(axis ? results.axes[axis].values[point.position[axis]] : results.program_name(point));
     }
     table += std::string(",") + status_name(point.outcome.status) + ',' + text_cell(point.outcome.cause);
+    if (has_speedups) {
+      const std::optional<double> speedup = weighted_speedup(results, point);
+      table += speedup ? ',' + std::to_string(*speedup) : ",";
+    }
     for (const std::string &key : keys) {
       const auto found = point.outcome.counters.find(key);
       table += found == point.outcome.counters.end() ? "," : ',' + std::to_string(found->second);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "platform/board/board.hpp"
 #include "platform/config/quantity.hpp"
 #include "sc_main/shell_words.hpp"
 
@@ -135,35 +136,95 @@ Task make_task(const Study &study, const Snapshot &snapshot, const WorkloadPlan 
   return task;
 }
 
+class Planner {
+ public:
+  Planner(const Study &study, const Snapshot &snapshot, SweepFolder &folder, SweepResults &results)
+      : study_(study), snapshot_(snapshot), folder_(folder), results_(results) {}
+
+  std::vector<PlannedTask> plan() {
+    size_t index = 0;
+    for (size_t workload = 0; workload < study_.workloads.size(); workload++) {
+      const WorkloadPlan plan = plan_workload(study_, study_.workloads[workload], snapshot_, folder_.path());
+      for (const Setup &setup : study_.setups) plan_point(index++, workload, plan, setup);
+    }
+    if (results_.plots_weighted_speedup()) {
+      for (size_t workload = 0; workload < study_.workloads.size(); workload++) plan_runs_alone(workload);
+    }
+    return std::move(tasks_);
+  }
+
+ private:
+  static std::string identity_of(const WorkloadPlan &plan, const Setup &setup) {
+    return Digest(plan.identity).add(setup.departures).add(setup.mode == MODE_AT ? "at" : "lt").text();
+  }
+
+  void plan_point(size_t index, size_t workload, const WorkloadPlan &plan, const Setup &setup) {
+    PointResult &point = results_.points[index];
+    const std::string identity = identity_of(plan, setup);
+    point.folder = folder_.point_folder(results_.describe(point), identity);
+    point.fingerprint = Digest(plan.contents).add(identity).text();
+    if (!plan.failure.empty()) {
+      point.outcome = {PointStatus::error, plan.failure, {}};
+      return;
+    }
+    const auto [entry, is_new] = task_by_identity_.emplace(identity, tasks_.size());
+    if (is_new) {
+      tasks_.push_back(
+          {make_task(study_, snapshot_, plan, setup, folder_.path() / point.folder, point.fingerprint), workload, {}});
+    }
+    tasks_[entry->second].points.push_back(index);
+  }
+
+  // The setup on which one program gets as many SMs as it does among that many of the GPU's users.
+  static Setup with_same_share(Setup setup, size_t gpu_users) {
+    if (setup.sm_shares || gpu_users < 2) return setup;
+    const std::string setting = "driver.sm_shares=" + std::to_string(gpu_users);
+    setup.options.insert(setup.options.end(), {"--set", setting});
+    setup.departures += '\n' + setting;
+    return setup;
+  }
+
+  void plan_runs_alone(size_t number) {
+    const Workload &workload = study_.workloads[number];
+    std::vector<WorkloadPlan> plans;
+    std::vector<bool> uses;
+    for (const Arguments &words : workload.programs) {
+      plans.push_back(plan_workload(study_, {workload.place, {words}, workload.flags}, snapshot_, folder_.path()));
+      if (!plans.back().failure.empty()) return;
+      uses.push_back(uses_gpu(folder_.path() / snapshot_.program(words[0], workload.flags).elf));
+    }
+    const auto gpu_users = static_cast<size_t>(std::count(uses.begin(), uses.end(), true));
+    const size_t setups = study_.setups.size();
+    for (size_t index = number * setups; index < (number + 1) * setups; index++) {
+      const auto baseline = static_cast<size_t>(&results_.baseline_of(results_.points[index]) - results_.points.data());
+      for (size_t program = 0; program < plans.size(); program++) {
+        const Setup setup = with_same_share(study_.setups[baseline % setups], uses[program] ? gpu_users : 0);
+        const auto known = task_by_identity_.find(identity_of(plans[program], setup));
+        const bool is_new = known == task_by_identity_.end();
+        const size_t alone = is_new ? results_.points.size() : tasks_[known->second].points[0];
+        results_.points[index].runs_alone.push_back(alone);
+        if (!is_new) continue;
+        PointResult extra{
+            results_.position_of(baseline), {join_words(workload.programs[program])}, "", "", {}, {}, true};
+        results_.points.push_back(std::move(extra));
+        plan_point(alone, number, plans[program], setup);
+      }
+    }
+  }
+
+  const Study &study_;
+  const Snapshot &snapshot_;
+  SweepFolder &folder_;
+  SweepResults &results_;
+  std::vector<PlannedTask> tasks_;
+  std::map<std::string, size_t> task_by_identity_;
+};
+
 }  // namespace
 
 std::vector<PlannedTask> plan_tasks(const Study &study, const Snapshot &snapshot, SweepFolder &folder,
                                     SweepResults &results) {
-  std::vector<PlannedTask> tasks;
-  std::map<std::string, size_t> task_by_identity;
-  size_t index = 0;
-  for (size_t workload = 0; workload < study.workloads.size(); workload++) {
-    const WorkloadPlan plan = plan_workload(study, study.workloads[workload], snapshot, folder.path());
-    for (const Setup &setup : study.setups) {
-      PointResult &point = results.points[index];
-      const std::string identity =
-          Digest(plan.identity).add(setup.departures).add(setup.mode == MODE_AT ? "at" : "lt").text();
-      point.folder = folder.point_folder(results.describe(point), identity);
-      point.fingerprint = Digest(plan.contents).add(identity).text();
-      if (plan.failure.empty()) {
-        const auto [entry, is_new] = task_by_identity.emplace(identity, tasks.size());
-        if (is_new) {
-          tasks.push_back(
-              {make_task(study, snapshot, plan, setup, folder.path() / point.folder, point.fingerprint), workload, {}});
-        }
-        tasks[entry->second].points.push_back(index);
-      } else {
-        point.outcome = {PointStatus::error, plan.failure, {}};
-      }
-      index++;
-    }
-  }
-  return tasks;
+  return Planner(study, snapshot, folder, results).plan();
 }
 
 }  // namespace gpuvp

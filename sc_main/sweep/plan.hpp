@@ -17,6 +17,7 @@ struct PlannedTask {
 };
 
 // Fills in each point's folder and fingerprint. A point whose program did not compile gets an error, and no task.
+// Adds the extra points that a weighted speedup needs.
 std::vector<PlannedTask> plan_tasks(const Study &study, const Snapshot &snapshot, SweepFolder &folder,
                                     SweepResults &results);
 

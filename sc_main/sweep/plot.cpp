@@ -14,7 +14,8 @@ constexpr const char *PLOT_FORMS = "a plot is a counter, a sum, or a ratio such 
 
 const counter &find_counter(const std::string &key) {
   if (key.empty() || key.find_first_of("()*- ") != std::string::npos) throw Error(PLOT_FORMS);
-  std::vector<std::string> keys;
+  if (key == WEIGHTED_SPEEDUP) throw Error(key + " must be the whole of a plot");
+  std::vector<std::string> keys{WEIGHTED_SPEEDUP};
   for (const counter_table *const *table = counter_catalog; *table; table++) {
     for (size_t index = 0; index < (*table)->count; index++) {
       if (key == (*table)->rows[index].key) return (*table)->rows[index];
@@ -51,6 +52,10 @@ Plot read_plot(const JsonValue &entry, bool has_timed_points) {
     if (flag != "true" && flag != "false")
       refuse(*relative, "relative takes true or false, not " + relative->describe());
     plot.relative = flag == "true";
+  }
+  if (trim(text_of(*value)) == WEIGHTED_SPEEDUP) {
+    plot.numerator = {WEIGHTED_SPEEDUP};
+    return plot;
   }
   const std::vector<std::string> sides = split(text_of(*value), '/');
   at_place(value->place + ": cannot plot '" + value->text + "'", [&] {

@@ -31,6 +31,10 @@ bool Record::holds_under(const Limits &now) const {
 
 void write_record(const Path &point_folder, const std::string &fingerprint, const Record &record) {
   const CounterValues &counters = record.outcome.counters;
+  json::array programs;
+  for (const CounterValues &own : record.outcome.program_counters) {
+    programs.push_back(json::object{{"counters", json::object(own.begin(), own.end())}});
+  }
   const json::object members{{"format", SWEEP_FORMAT},
                              {"fingerprint", fingerprint},
                              {"status", status_name(record.outcome.status)},
@@ -40,7 +44,8 @@ void write_record(const Path &point_folder, const std::string &fingerprint, cons
                              {"max_time_ps", limit_json(record.limits.max_time_picoseconds)},
                              {"timeout_ps", limit_json(record.limits.timeout_picoseconds)},
                              {"stats_bytes", stats_bytes(point_folder)},
-                             {"counters", json::object(counters.begin(), counters.end())}};
+                             {"counters", json::object(counters.begin(), counters.end())},
+                             {"programs", programs}};
   replace_file(point_folder / RECORD_FILE, json::serialize(members) + '\n');
 }
 
@@ -54,7 +59,7 @@ std::optional<Record> read_record(const Path &point_folder, const std::string &f
       return std::nullopt;
     }
     return Record{{status_named(string_of(members.at("status"))), string_of(members.at("cause")),
-                   counters_of(members.at("counters"))},
+                   counters_of(members.at("counters")), program_counters_of(members)},
                   {limit_of(members.at("max_time_ps")), limit_of(members.at("timeout_ps"))},
                   members.at("simulated_ns").to_number<uint64_t>(),
                   members.at("wall_us").to_number<double>() / 1e6};

@@ -1,5 +1,9 @@
 #include "sc_main/sweep/results.hpp"
 
+#include <algorithm>
+
+#include "sc_main/sweep/weighted_speedup.hpp"
+
 namespace gpuvp {
 namespace {
 
@@ -17,8 +21,14 @@ std::optional<double> sum_of(const std::vector<std::string> &keys, const Counter
 
 }  // namespace
 
-std::optional<double> Plot::value(const CounterValues &counters) const {
-  const std::optional<double> above = sum_of(numerator, counters), below = sum_of(denominator, counters);
+bool SweepResults::plots_weighted_speedup() const {
+  return std::any_of(plots.begin(), plots.end(), [](const Plot &plot) { return plot.is_weighted_speedup(); });
+}
+
+std::optional<double> SweepResults::value(const Plot &plot, const PointResult &point) const {
+  if (plot.is_weighted_speedup()) return weighted_speedup(*this, point);
+  const CounterValues &counters = point.outcome.counters;
+  const std::optional<double> above = sum_of(plot.numerator, counters), below = sum_of(plot.denominator, counters);
   if (!above || !below || *below == 0) return std::nullopt;
   return *above / *below;
 }
@@ -40,8 +50,12 @@ std::vector<size_t> SweepResults::position_of(size_t index) const {
   return position;
 }
 
+std::string SweepResults::program_name(const PointResult &point) const {
+  return point.is_extra ? point.programs.at(0) + ", alone" : axes[0].values[point.position[0]];
+}
+
 std::string SweepResults::describe(const PointResult &point) const {
-  std::string text = axes[0].values[point.position[0]];
+  std::string text = program_name(point);
   for (size_t axis = 1; axis < axes.size(); axis++) {
     text +=
         ", " + (axes[axis].name == "variant" ? "" : axes[axis].name + '=') + axes[axis].values[point.position[axis]];

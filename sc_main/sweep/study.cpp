@@ -14,6 +14,10 @@
 #include "sc_main/sweep/fields.hpp"
 #include "sc_main/sweep/plot.hpp"
 
+extern "C" {
+#include "models/driver/parameters.h"
+}
+
 namespace gpuvp {
 namespace {
 
@@ -278,6 +282,7 @@ class StudyReader {
     } catch (const Error &error) {
       throw Error(path_ + ": " + study_.outline.describe(point) + ": " + error.what());
     }
+    setup.sm_shares = machine.get<driver_parameters>(driver_parameter_table).sm_shares;
     setup.departures = machine.departures();
     if (is_built_in) {
       setup.built_in_machine = config;

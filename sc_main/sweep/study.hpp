@@ -23,6 +23,7 @@ struct Setup {
   std::string machine_json;      // the whole of it, since a machine's file may be edited while the sweep runs
   std::string departures;        // from the default machine
   simulation_mode mode = MODE_AT;
+  uint32_t sm_shares = 0;  // as the machine has it
 };
 
 struct Study {

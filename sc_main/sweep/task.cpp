@@ -88,7 +88,7 @@ Outcome outcome_of(const Task &task, const ChildEnding &child, uint64_t &simulat
             {}};
   }
   if (child.status != 0) return {PointStatus::failed, exit_text, {}};
-  return {PointStatus::ok, "", std::move(counters)};
+  return {PointStatus::ok, "", std::move(counters), program_counters_of(stats)};
 }
 
 }  // namespace

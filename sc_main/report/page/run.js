@@ -77,6 +77,22 @@ function addKernelTable(main, run, overlaps) {
   }
 }
 
+function addProgramTable(main, run) {
+  const ipc = (instructions, cycles) => (run.mode === 'lt' ? ABSENT : formatNumber(instructions / cycles));
+  const rows = run.accounts.map(({status, end, counters}, index) => [
+    run.programs[index].map(quoteWord).join(' '),
+    status === 0 ? '0' : {text: String(status ?? 'unfinished'), className: 'gap'},
+    formatDuration(end),
+    formatCount(counters['host.instructions']),
+    ipc(counters['host.instructions'], counters['host.cycles']),
+    formatCount(counters['gpu.warp_instructions']),
+    ipc(counters['gpu.warp_instructions'], counters['gpu.cycles']),
+    formatPercent(hitRate(counters, 'gpu.mmu.l1_tlb')),
+  ]);
+  addCard(main, 'programs', 'Programs').body.append(table(
+    ['Program', 'Status', 'Ended at', 'Host instructions', 'Host IPC', 'Warp instructions', 'GPU IPC', 'TLB hits'], rows));
+}
+
 const flattenSettings = (settings, prefix = '') => Object.entries(settings).flatMap(([name, value]) =>
   (value instanceof Object ? flattenSettings(value, `${prefix}${name}.`) : [[prefix + name, String(value)]]));
 
@@ -109,6 +125,7 @@ function showRun(stats, main) {
     }
     addHierarchy(main, run);
   }
+  if (run.accounts.length > 1) addProgramTable(main, run);
   addKernelTable(main, run, busyTime([...launches, ...copies]) < timeIfApart);
   addReference(main, run);
 }

@@ -10,7 +10,7 @@ const pointAt = (study, position) =>
 function measuredFigure(point, plotIndex) {
   if (point.status !== 'ok') return {gap: point.status, why: point.cause || 'it has not run'};
   const value = point.values[plotIndex];
-  return value === null ? {gap: 'undefined', why: 'a counter is absent, or the divisor is 0'} : {value};
+  return value === null ? {gap: 'undefined', why: 'a counter or a run alone is absent, or the divisor is 0'} : {value};
 }
 
 function plottedFigure(study, point, plotIndex) {
@@ -39,12 +39,16 @@ function figuresAt(study, position, plotIndex) {
   return hasMeans(study) ? [...figures, geometricMean(figures)] : figures;
 }
 
+const WEIGHTED_SPEEDUP = 'weighted_speedup';
+
 function formulaOf({numerator, denominator}) {
+  if (numerator[0] === WEIGHTED_SPEEDUP) return 'The sum of each program’s IPC over its IPC alone on the baseline';
   const side = (keys) => (keys.length > 1 && denominator.length ? `(${keys.join(' + ')})` : keys.join(' + ') || '1');
   return side(numerator) + (denominator.length ? ` / ${side(denominator)}` : '');
 }
 
 function unitOf(study, {numerator, denominator}) {
+  if (numerator[0] === WEIGHTED_SPEEDUP) return 'ratio';
   const side = (keys) => [...new Set(keys.map((key) => study.catalog[key]?.unit ?? key))].join(' + ') || '1';
   if (!denominator.length) return side(numerator);
   return side(numerator) === side(denominator) ? 'ratio' : `${side(numerator)} / ${side(denominator)}`;

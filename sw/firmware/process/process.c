@@ -84,6 +84,7 @@ static void finish(struct process *process, int status) {
     report("%s: its changes to a mapped file could not be written", process->name);
     if (!status) status = STATUS_PLATFORM_ERROR;
   }
+  SEMIHOST(END_PROGRAM, process->space.program, (uint64_t)status);
   if (!run_status) run_status = status;
   // Nobody would get the memory of the last process, so freeing it would only cost time.
   if (--living_count == 0) end_run(run_status);

@@ -4,6 +4,7 @@
 #include "sw/firmware/machine/riscv.h"
 #include "sw/firmware/machine/simulator.h"
 #include "sw/firmware/memory/frames.h"
+#include "sw/firmware/process/process.h"
 
 #define KERNEL_STACK_FRAMES 8
 #define KERNEL_STACK_BYTES (KERNEL_STACK_FRAMES * PAGE_BYTES)
@@ -168,6 +169,7 @@ static void run(struct core *core, struct thread *thread) {
   thread->busy_since_ns = time_ns();
   core->thread = thread;
   core->preempt = false;
+  SEMIHOST(RUN_PROGRAM, thread->process ? thread->process->space.program : UINT64_MAX, core->id);
   restore_floats(&thread->floats);
 
   switch_context(&core->scheduler, &thread->context);
@@ -190,6 +192,7 @@ void scheduler_run(void) {
     if (!(idle_cores & bit(core->id))) {
       called_count--;
       while (ready_count > called_count) run(core, ready.first);
+      SEMIHOST(RUN_PROGRAM, UINT64_MAX, core->id);
       idle_cores |= bit(core->id);
       // The platform will end the run, but it cannot say why.
       if (deadlocked()) report("every thread waits for a lock, a condition or a signal, and none is left to wake it");
