@@ -86,6 +86,7 @@ struct WorkloadPlan {
   Path way_up;  // from there to the point's folder
   std::vector<InputFile> inputs;
   Arguments command_end;
+  bool has_arguments = false;
 };
 
 WorkloadPlan plan_workload(const Study &study, const Workload &workload, const Snapshot &snapshot,
@@ -109,7 +110,8 @@ WorkloadPlan plan_workload(const Study &study, const Workload &workload, const S
   }
   const Arguments &first = workload.programs.front();
   command.push_back(first[0]);
-  if (first.size() > 1) command.emplace_back("--");
+  plan.has_arguments = first.size() > 1;
+  if (plan.has_arguments) command.emplace_back("--");
   command.insert(command.end(), first.begin() + 1, first.end());
   return plan;
 }
@@ -133,6 +135,8 @@ Task make_task(const Study &study, const Snapshot &snapshot, const WorkloadPlan 
   }
   append({"--stats", plan.way_up / "stats.json"});
   append(plan.command_end);
+  if (!plan.has_arguments && !setup.arguments.empty()) append({"--"});
+  append(setup.arguments);
   return task;
 }
 
@@ -155,7 +159,10 @@ class Planner {
 
  private:
   static std::string identity_of(const WorkloadPlan &plan, const Setup &setup) {
-    return Digest(plan.identity).add(setup.departures).add(setup.mode == MODE_AT ? "at" : "lt").text();
+    return Digest(plan.identity)
+        .add(setup.departures + join_words(setup.arguments))
+        .add(setup.mode == MODE_AT ? "at" : "lt")
+        .text();
   }
 
   void plan_point(size_t index, size_t workload, const WorkloadPlan &plan, const Setup &setup) {

@@ -24,7 +24,7 @@ namespace {
 constexpr size_t MOST_POINTS = 100'000;
 constexpr const char *DEFAULT_MACHINE = "v100";
 
-// By key: "config", "mode" or one of the machine's.
+// By key: "config", "mode", "arguments" or one of the machine's.
 using Settings = std::map<std::string, Setting>;
 
 Fields study_fields(const JsonValue &document, bool quick) {
@@ -86,6 +86,7 @@ class StudyReader {
     if (field("vary")) read_varied_keys(*field("vary"));
     read_baseline();
     list_points();
+    mark_failing_points();
     read_plots();
     return std::move(study_);
   }
@@ -124,7 +125,7 @@ class StudyReader {
 
   void read_workload(const JsonValue &entry) {
     const Fields fields = entry.kind == JsonValue::Kind::object
-                              ? fields_of(entry, "", {"name", "run", "quick", "flags"})
+                              ? fields_of(entry, "", {"name", "run", "quick", "flags", "fails"})
                               : Fields{{"run", entry}};
     const JsonValue *run = find_field(fields, "run"), *flags = find_field(fields, "flags");
     if (!run) refuse(entry, R"(this program needs a "run", such as "matmul.cu 64")");
@@ -142,6 +143,9 @@ class StudyReader {
     if (flags) label += " (" + trim(flags->text) + ')';
     if (const JsonValue *name = find_field(fields, "name")) label = trim(text_of(*name));
     add_choice(entry, label, {});
+    if (const JsonValue *variants = find_field(fields, "fails")) {
+      for (const JsonValue &variant : items_of(*variants)) failures_.emplace_back(study_.workloads.size(), variant);
+    }
     study_.workloads.push_back(std::move(workload));
   }
 
@@ -152,6 +156,8 @@ class StudyReader {
         setting.value = load_machine(trim(setting.value));
       } else if (setting.key == "mode") {
         setting.value = parse_mode("mode", setting.value) == MODE_AT ? "at" : "lt";
+      } else if (setting.key == "arguments") {
+        setting.value = join_words(split_words(setting.value));
       } else {
         const parameter &row = find_parameter(setting.key);
         setting.value = format_value(row, parse_value(row, setting.value));
@@ -260,6 +266,19 @@ class StudyReader {
     }
   }
 
+  void mark_failing_points() {
+    const std::vector<Axis> &axes = study_.outline.axes;
+    const std::vector<std::string> none, &names = axes.size() > 1 && axes[1].name == "variant" ? axes[1].values : none;
+    for (const auto &[workload, variant] : failures_) {
+      const auto found = std::find(names.begin(), names.end(), trim(text_of(variant)));
+      if (found == names.end()) refuse(variant, "the study has no variant '" + variant.text + "'");
+      for (size_t index = 0; index < study_.outline.points.size(); index++) {
+        const std::vector<size_t> &position = study_.outline.points[index].position;
+        if (position[0] == workload && names[position[1]] == *found) study_.failing_points.insert(index);
+      }
+    }
+  }
+
   Setup make_setup(const PointResult &point) {
     Settings settings = fixed_;
     for (size_t axis = 0; axis < choices_.size(); axis++) {
@@ -272,6 +291,8 @@ class StudyReader {
       if (key == "mode") {
         setup.mode = parse_mode(key, setting.value);
         setup.options.insert(setup.options.end(), {"--mode", setting.value});
+      } else if (key == "arguments") {
+        setup.arguments = split_words(setting.value);
       } else if (key != "config") {
         machine.set(key, setting.value);
         setup.options.insert(setup.options.end(), {"--set", key + '=' + setting.value});
@@ -312,6 +333,7 @@ class StudyReader {
   Settings fixed_, given_;                      // for every point; for any, other than by "vary"
   std::vector<std::vector<Settings>> choices_;  // by axis and value
   std::map<std::string, Machine> machines_;
+  std::vector<std::pair<size_t, JsonValue>> failures_;  // a workload, and a variant under which it fails
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 // A study's file, read and checked, and the points that it stands for. docs/studies.md gives the format.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct Setup {
   std::string machine_json;      // the whole of it, since a machine's file may be edited while the sweep runs
   std::string departures;        // from the default machine
   simulation_mode mode = MODE_AT;
+  Arguments arguments;     // added to the first program's own
   uint32_t sm_shares = 0;  // as the machine has it
 };
 
@@ -33,6 +35,7 @@ struct Study {
   std::vector<Setup> setups;  // in the order of each workload's points
   std::vector<Path> inputs;
   Limits limits;
+  std::set<size_t> failing_points;  // those that the study expects to fail
 };
 
 // Throws Error, naming the file and line.

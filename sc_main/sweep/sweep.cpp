@@ -109,13 +109,24 @@ class Sweep {
     }
     write_lists();
     summarise();
-    return count(PointStatus::ok) == results_.points.size() ? 0 : STATUS_SOME_FAILED;
+    return went_as_expected() ? 0 : STATUS_SOME_FAILED;
   }
 
  private:
   size_t count(PointStatus status) const {
     return static_cast<size_t>(std::count_if(results_.points.begin(), results_.points.end(),
                                              [&](const PointResult &point) { return point.outcome.status == status; }));
+  }
+
+  bool went_as_expected() const {
+    for (size_t index = 0; index < results_.points.size(); index++) {
+      const PointResult &point = results_.points[index];
+      const bool must_fail = study_.failing_points.count(index) != 0;
+      if (point.outcome.status == (must_fail ? PointStatus::failed : PointStatus::ok)) continue;
+      if (point.outcome.status == PointStatus::ok) say(results_.describe(point) + ": the study says that this fails");
+      return false;
+    }
+    return true;
   }
 
   void set_outcome(const PlannedTask &planned, const Outcome &outcome) {
