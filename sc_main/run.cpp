@@ -9,6 +9,7 @@
 #include "platform/board/board.hpp"
 #include "platform/common/error.hpp"
 #include "sc_main/commands.hpp"
+#include "sc_main/debugger.hpp"
 #include "sc_main/format.hpp"
 #include "sc_main/progress.hpp"
 #include "sc_main/run_request.hpp"
@@ -30,12 +31,12 @@ constexpr uint64_t MOST_GUEST_ERRORS = 20;
 constexpr int STATUS_SIGNAL_BASE = 128;
 
 // Compiles the programs that are source files.
-Software compile(Software software, TemporaryFolder &folder) {
+Software compile(Software software, TemporaryFolder &folder, bool for_debugger) {
   for (size_t index = 0; index < software.programs.size(); index++) {
     std::string &path = software.programs[index].path;
     if (!compiler_is_source(path.c_str())) continue;
     const std::string elf = folder.file(std::to_string(index));
-    if (compiler_build_program(path.c_str(), elf.c_str()) != 0) throw Error(path + " did not compile");
+    if (compiler_build_program(path.c_str(), elf.c_str(), for_debugger) != 0) throw Error(path + " did not compile");
     path = elf;
   }
   return software;
@@ -56,15 +57,23 @@ class Run {
     connect_recorder();
     Configuration machine = request.machine;
     if (fast_forward_) machine.mode = MODE_LT;
-    TemporaryFolder folder;
-    board_.emplace(machine, recorder_, compile(request.software, folder));
+    const Software software = compile(request.software, *folder_, request.gdb_port.has_value());
+    board_.emplace(machine, recorder_, software);
     traces_.check_filters();
     if (stats_) stats_->begin(request.machine);
+    if (request.gdb_port) {
+      debugger_.emplace(*request.gdb_port, *board_, software, *folder_);
+    } else {
+      folder_.reset();  // the board has the programs open
+    }
   }
 
   // The exit status, or nothing if the firmware refused the program and has said why.
   std::optional<int> execute() {
     const Verdict verdict = judge(simulate_with_progress());
+    if (debugger_ && verdict.status == STATUS_LIMIT && verdict.cause) debugger_->stop_at_limit(verdict.cause);
+    if (debugger_) debugger_->report_exit(verdict.status);
+    folder_.reset();
     if (board_->start_failed()) return std::nullopt;
     if (verdict.cause) report_where_all_stand(verdict.cause);
     board_->gpu().close_records();
@@ -182,7 +191,9 @@ class Run {
   std::vector<OutputFile *> files_;
   simulation_counters counters_{};
   uint64_t guest_errors_ = 0;
+  std::optional<TemporaryFolder> folder_{std::in_place};
   std::optional<Board> board_;
+  std::optional<Debugger> debugger_;
 };
 
 }  // namespace

@@ -90,6 +90,7 @@ Ending simulate(Board &board, uint64_t max_picoseconds, const std::function<void
   // Spinning warps never run out of events, so the board is asked at checkpoints, which are the same in every run.
   uint64_t checkpoint = std::min(CHECKPOINT_PICOSECONDS, max_picoseconds);
   for (;;) {
+    if (stop_signal()) return Ending::interrupt;
     run_until(checkpoint, sc_core::SC_EXIT_ON_STARVATION);
     if (board.exit_status()) return Ending::exit;
     if (stop_signal()) return Ending::interrupt;

@@ -120,3 +120,31 @@ const char *elf_symbol_at(struct elf_file file, uint64_t address, uint64_t *offs
   }
   return nearest;
 }
+
+bool elf_read_byte(struct elf_file file, uint64_t address, uint8_t *byte) {
+  Elf64_Ehdr header;
+  Elf64_Phdr segment;
+  if (read_header(file, &header)) return false;
+  for (unsigned i = 0; i < header.e_phnum && read_record(file, header.e_phoff, i, &segment, sizeof segment); i++) {
+    uint64_t offset = address - segment.p_vaddr;
+    if (segment.p_type != PT_LOAD || offset >= segment.p_memsz) continue;
+    *byte = 0;
+    return offset >= segment.p_filesz || read_record(file, segment.p_offset, offset, byte, 1);
+  }
+  return false;
+}
+
+struct elf_file elf_find_section(struct elf_file file, const char *name) {
+  Elf64_Ehdr header;
+  Elf64_Shdr names, section;
+  if (read_header(file, &header) || !read_record(file, header.e_shoff, header.e_shstrndx, &names, sizeof names)) {
+    return (struct elf_file){0};
+  }
+  for (unsigned i = 0; i < header.e_shnum && read_record(file, header.e_shoff, i, &section, sizeof section); i++) {
+    const char *found = string_at(file, &names, section.sh_name);
+    if (found && strcmp(found, name) == 0 && fits(section.sh_offset, section.sh_size, file.size)) {
+      return (struct elf_file){file.bytes + section.sh_offset, section.sh_size};
+    }
+  }
+  return (struct elf_file){0};
+}

@@ -27,3 +27,9 @@ struct elf_result elf_load(struct elf_file file, struct elf_target target);
 
 // The name, inside the file, of the function or label that an address lies in, and how far in; or NULL.
 const char *elf_symbol_at(struct elf_file file, uint64_t address, uint64_t *offset);
+
+// The byte that the file's segments put at a virtual address. False if none does.
+bool elf_read_byte(struct elf_file file, uint64_t address, uint8_t *byte);
+
+// The contents of a section, inside the file. Empty if it has none of that name.
+struct elf_file elf_find_section(struct elf_file file, const char *name);

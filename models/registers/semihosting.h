@@ -54,6 +54,8 @@ enum semihosting_operation {
   // For the stats of each program, which is named by its place in the boot block.
   SEMIHOSTING_RUN_PROGRAM = 0x190,  // a program or UINT64_MAX for none, the core that runs it from now on
   SEMIHOSTING_END_PROGRAM = 0x191,  // a program, its exit status
+  // For a debugger, and otherwise ignored: a signal is about to end the program that is on this core.
+  SEMIHOSTING_FATAL_SIGNAL = 0x1c0,  // Linux's number for it, the address of the program's pc and x1 to x31
 };
 
 // Reasons to exit.

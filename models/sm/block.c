@@ -159,7 +159,7 @@ void block_fault(struct sm *sm, struct warp *warp, unsigned lane, enum fault_cau
                  uint64_t address) {
   struct block_order *order = warp->block->order;
   if (order->fault.cause == FAULT_NONE) {
-    if (sm->watch.fault) sm->watch.fault(sm->watch.context, sm, warp, lane, cause);
+    if (sm->watch.fault) sm->watch.fault(sm->watch.context, sm, warp, lane, cause, pc);
     order->fault = (struct fault){.cause = cause, .pc = pc, .address = address};
     for (unsigned axis = 0; axis < 3; axis++) {
       order->fault.block_index[axis] = order->block_index[axis];

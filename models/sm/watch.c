@@ -12,17 +12,18 @@ void sm_set_watch(struct sm *sm, const struct sm_watch *watch) {
   sm->is_watched = watch->event || sm->signals.instructions;
 }
 
-unsigned sm_warp_slots(const struct sm *sm) { return (unsigned)sm->commons->capacity.warps; }
+uint32_t sm_index(const struct sm *sm) { return sm->index; }
+unsigned warp_slot(const struct warp *warp) { return warp->slot; }
+const struct launch *warp_launch(const struct warp *warp) { return warp->block->order->launch; }
 
 struct warp *sm_warp_in_slot(const struct sm *sm, unsigned slot) {
-  if (!sm->warps || slot >= sm_warp_slots(sm)) return NULL;
+  if (!sm->warps || slot >= sm->commons->capacity.warps) return NULL;
   return sm->warps[slot].status == STATUS_ENDED ? NULL : &sm->warps[slot];
 }
 
 struct warp_identity warp_identify(const struct sm *sm, const struct warp *warp) {
   const struct block_order *order = warp->block->order;
-  struct warp_identity identity = {order->launch, sm->index, warp->slot,
-                                   .number = warp->first_thread / sm->commons->gpu.warp_size};
+  struct warp_identity identity = {order->launch->serial, .number = warp->first_thread / sm->commons->gpu.warp_size};
   memcpy(identity.block_index, order->block_index, sizeof identity.block_index);
   return identity;
 }
@@ -112,7 +113,7 @@ static void log_instruction(const struct sm *sm, const struct warp *warp) {
   isa_describe(bits, ISA_SM_EXTENSIONS, path->operation->pc,
                (struct isa_registers){read_first_lane, &(struct first_lane){sm, warp}}, text);
   log_line(&sm->signals.scope, sm->signals.instructions, sm->cycle, "%" PRIu64 "/%u,%u,%u/%u %0*" PRIx64 " %s",
-           identity.launch->serial, block[0], block[1], block[2], identity.number, (int)sm->commons->gpu.warp_size / 4,
+           identity.launch_serial, block[0], block[1], block[2], identity.number, (int)sm->commons->gpu.warp_size / 4,
            path->lanes, text);
 }
 

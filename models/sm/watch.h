@@ -13,7 +13,7 @@ enum watch_event {
 
 struct sm_watch {
   void (*event)(void *context, struct sm *sm, struct warp *warp, enum watch_event event);
-  void (*fault)(void *context, struct sm *sm, struct warp *warp, unsigned lane, enum fault_cause cause);
+  void (*fault)(void *context, struct sm *sm, struct warp *warp, unsigned lane, enum fault_cause cause, uint64_t pc);
   void *context;
 };
 
@@ -21,12 +21,14 @@ void sm_set_watch(struct sm *sm, const struct sm_watch *watch);
 
 // The living warp in a slot, or NULL. In `lt` a block's warps come to life at its first turn.
 struct warp *sm_warp_in_slot(const struct sm *sm, unsigned slot);
-unsigned sm_warp_slots(const struct sm *sm);
+uint32_t sm_index(const struct sm *sm);
+unsigned warp_slot(const struct warp *warp);
 
-// Who a living warp is. The launch stays valid only as long as the warp lives.
+const struct launch *warp_launch(const struct warp *warp);
+
+// Who a living warp is.
 struct warp_identity {
-  const struct launch *launch;
-  uint32_t sm, slot;
+  uint64_t launch_serial;
   uint32_t block_index[3];
   uint32_t number;  // within its block
 };

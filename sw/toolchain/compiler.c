@@ -109,9 +109,9 @@ int compiler_main(int count, const char *const words[]) {
 
 bool compiler_is_source(const char *path) { return input_is_source(input_kind_of(path)); }
 
-int compiler_build_program(const char *source, const char *program) {
+int compiler_build_program(const char *source, const char *program, bool for_debugger) {
   char *path = format_text("%s%s", source[0] == '-' ? "./" : "", source);
-  int status = compiler_main(3, (const char *const[]){path, "-o", program});
+  int status = compiler_main(for_debugger ? 6 : 3, (const char *const[]){path, "-o", program, "-g", "-G", "-O0"});
   free(path);
   return status;
 }

@@ -19,6 +19,9 @@ struct device_unit_header {
   uint64_t bitcode_bytes;
 };
 
+// An attribute of the functions whose debugging information is wanted.
+#define DEVICE_UNIT_KEEPS_LINES "gpuvp-keeps-lines"
+
 struct device_unit {
   uint64_t id;
   struct bytes bitcode;

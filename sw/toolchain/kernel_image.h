@@ -14,6 +14,9 @@
 #define KERNEL_IMAGE_MAGIC 0x4d494b47  // "GKIM"
 #define KERNEL_IMAGE_VERSION 1
 
+// A program also carries the ELF file that its image was made from, for debuggers, in a section that is not loaded.
+#define KERNEL_IMAGE_ELF_SECTION ".gpuvp_device_elf"
+
 #define KERNEL_IMAGE_ADDRESS 0x1000000000  // GPUVP_IMAGE_START
 #define KERNEL_IMAGE_MAX_BYTES 0x7ff00000  // code reaches its data relative to the PC
 

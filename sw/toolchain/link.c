@@ -6,6 +6,7 @@
 
 #include "sw/toolchain/device_unit.h"
 #include "sw/toolchain/job.h"
+#include "sw/toolchain/kernel_image.h"
 
 static bool run(const struct job *job, word_list *command, const char *folder) {
   return run_command(command, (struct run_options){.folder = folder, .verbose = job->options->verbose});
@@ -64,6 +65,9 @@ static bool wrap_image(struct job *job) {
       ".globl gpuvp_kernel_image\n"
       "gpuvp_kernel_image: .incbin \"kernel-image\"\n"
       ".size gpuvp_kernel_image, . - gpuvp_kernel_image\n"
+      ".section " KERNEL_IMAGE_ELF_SECTION
+      ", \"\"\n"
+      ".incbin \"device.elf\"\n"
       ".section .note.GNU-stack, \"\"\n";
   if (!write_file(job_text(job, "%s/kernel-image.s", job->scratch_folder), ASSEMBLY, strlen(ASSEMBLY))) return false;
   word_list command = {0};

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sw/toolchain/device_unit.h"
 #include "sw/toolchain/system.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
@@ -19,6 +20,8 @@ enum action {
   PREPROCESSOR,
   NO_WARNINGS,
   DEBUG,
+  DEVICE_DEBUG,
+  DEVICE_LINES,
   HOST_COMPILER,
   LINKER,
   LIBRARY,
@@ -55,8 +58,10 @@ static const struct flag FLAGS[] = {
      "write an empty object, since the program's link joins device code"},
     {{"-x", "--x"}, "cu|c++|c", LANGUAGE, "the language of every source, whatever its name"},
     {{"-std", "--std"}, "STANDARD", STANDARD, "c++11 and later (default c++17), or a standard of C"},
-    {{"-O", "--optimize"}, "LEVEL", OPTIMISE, "for host code (default 2); device code is always optimised"},
+    {{"-O", "--optimize"}, "LEVEL", OPTIMISE, "for host code (default 2); device code is optimised unless -G is given"},
     {{"-g", "--debug"}, NULL, DEBUG, "debugging information for host code"},
+    {{"-G", "--device-debug"}, NULL, DEVICE_DEBUG, "debugging information for device code, which is not optimised"},
+    {{"-lineinfo", "--generate-line-info"}, NULL, DEVICE_LINES, "the same, with the code optimised as ever"},
     {{"-I", "--include-path"}, "FOLDER", PREPROCESSOR, "search for headers there"},
     {{"-isystem", "--system-include"}, "FOLDER", PREPROCESSOR, "the same, with no warnings from them"},
     {{"-include", "--pre-include"}, "FILE", PREPROCESSOR, "include it before each source"},
@@ -97,8 +102,6 @@ static const struct flag FLAGS[] = {
     {{"-diag-suppress", "--diag-suppress"}, "", IGNORE, NULL},
     {{"-m", "--machine"}, "", IGNORE, NULL},
     {{"-m64", "--m64"}, NULL, IGNORE, NULL},
-    {{"-G", "--device-debug"}, NULL, IGNORE, NULL},
-    {{"-lineinfo", "--generate-line-info"}, NULL, IGNORE, NULL},
     {{"-use_fast_math", "--use_fast_math"}, NULL, IGNORE, NULL},
     {{"-expt-relaxed-constexpr", "--expt-relaxed-constexpr"}, NULL, IGNORE, NULL},
     {{"-expt-extended-lambda", "--expt-extended-lambda"}, NULL, IGNORE, NULL},
@@ -214,7 +217,12 @@ static bool apply(struct options *options, const struct flag *flag, const char *
     break;
   case PREPROCESSOR: words_add(&options->common_flags, flag->names[0], value); break;
   case NO_WARNINGS: words_add(&options->common_flags, "-w"); break;
-  case DEBUG: words_add(&options->host_flags, "-g"); break;
+  // Clang describes no epilogue to a debugger, so a closing brace would find a frame pointer already restored.
+  case DEBUG: words_add(&options->host_flags, "-g", "-fomit-frame-pointer"); break;
+  case DEVICE_DEBUG: words_add(&options->device_flags, "-O0", "-fomit-frame-pointer"); __attribute__((fallthrough));
+  case DEVICE_LINES:
+    words_add(&options->device_flags, "-Xclang", "-default-function-attr", "-Xclang", DEVICE_UNIT_KEEPS_LINES);
+    break;
   case HOST_COMPILER:
   case LINKER:
   case LIBRARY: apply_list(options, flag, value); break;

@@ -74,6 +74,11 @@ static bool enter_handler(struct thread *thread, const siginfo_t *information) {
   return true;
 }
 
+_Noreturn void signal_end_process(unsigned signal) {
+  SEMIHOST(FATAL_SIGNAL, signal, (uintptr_t)&this_thread()->frame.registers);
+  process_end(signal_exit_status(signal));
+}
+
 static _Noreturn void die(const struct thread *thread, unsigned signal) {
   const char *name = thread->process->name;
   uint64_t pc = thread->frame.registers.pc;
@@ -82,7 +87,7 @@ static _Noreturn void die(const struct thread *thread, unsigned signal) {
   } else if (signal != SIGPIPE) {  // which is how `| head` ends a program, and no news
     report("%s: ended by signal %lu at PC 0x%lx", name, (uint64_t)signal, pc);
   }
-  process_end(signal_exit_status(signal));
+  signal_end_process(signal);
 }
 
 void signals_deliver(void) {

@@ -41,3 +41,6 @@ void signals_deliver(void);
 bool signal_catch_fault(unsigned signal, int code, uint64_t address);
 // Restores what the handler interrupted. False if the frame is gone.
 bool signal_return(void);
+
+// Shows the present thread to a debugger, if one is attached, and then ends its process.
+_Noreturn void signal_end_process(unsigned signal);

@@ -26,7 +26,7 @@ static void crash(struct crash crash) {
   } else {
     report("%s: %s at PC 0x%lx", process->name, crash.what, pc);
   }
-  process_end(signal_exit_status(crash.signal));
+  signal_end_process(crash.signal);
 }
 
 static const char *why_refused(enum fault fault, uint64_t address) {

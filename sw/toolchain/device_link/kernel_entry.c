@@ -132,6 +132,12 @@ static char *without_folders(char *name) {
   return name;
 }
 
+// Not so under -G.
+static bool is_optimised(LLVMValueRef function) {
+  unsigned kind = LLVMGetEnumAttributeKindForName("optnone", strlen("optnone"));
+  return !LLVMGetEnumAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, kind);
+}
+
 // Returns the entry's call of the body, which passes zeros so far.
 static LLVMValueRef build_entry(struct program *program, LLVMValueRef body, const char *name) {
   LLVMContextRef context = program->context;
@@ -139,6 +145,7 @@ static LLVMValueRef build_entry(struct program *program, LLVMValueRef body, cons
   LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(context), &pointer, 1, false);
   LLVMValueRef entry = LLVMAddFunction(LLVMGetGlobalParent(body), name, type);
   add_function_attribute(entry, "convergent");
+  add_function_attribute(entry, "nounwind");
   LLVMAddAttributeAtIndex(entry, 1, attribute_named(context, "noalias", 0));
   LLVMAddAttributeAtIndex(entry, 1, attribute_named(context, "readonly", 0));
   LLVMAddAttributeAtIndex(entry, 1, attribute_named(context, "align", MAX_ALIGNMENT));
@@ -150,22 +157,32 @@ static LLVMValueRef build_entry(struct program *program, LLVMValueRef body, cons
   LLVMPositionBuilderAtEnd(program->builder, LLVMAppendBasicBlockInContext(context, entry, ""));
   LLVMSetCurrentDebugLocation2(program->builder, NULL);
   LLVMValueRef call = LLVMBuildCall2(program->builder, LLVMGlobalGetValueType(body), body, zeros, count, "");
-  add_function_attribute(call, "alwaysinline");
+  if (is_optimised(body)) add_function_attribute(call, "alwaysinline");
   LLVMBuildRetVoid(program->builder);
   free(zeros);
   return call;
 }
 
+// Tells a debugger that a backtrace ends here.
+static void mark_outermost(struct program *program, LLVMValueRef call) {
+  const char *text = ".cfi_undefined ra";
+  LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(program->context), NULL, 0, false);
+  LLVMValueRef code = LLVMGetInlineAsm(type, text, strlen(text), "", 0, true, false, LLVMInlineAsmDialectATT, false);
+  LLVMPositionBuilderBefore(program->builder, call);
+  LLVMBuildCall2(program->builder, type, code, NULL, 0, "");
+}
+
 // The body keeps its source lines only if it is inlined at a place that has a line too.
-static void give_line(struct program *program, LLVMValueRef call, const struct kernel *kernel) {
+static void give_line(struct program *program, LLVMValueRef call) {
   LLVMValueRef entry = function_of(call);
   LLVMMetadataRef body = LLVMGetSubprogram(LLVMGetCalledValue(call)), file = LLVMDIScopeGetFile(body);
   unsigned line = LLVMDISubprogramGetLine(body);
   LLVMDIBuilderRef builder = LLVMCreateDIBuilder(LLVMGetGlobalParent(entry));
   LLVMMetadataRef type = LLVMDIBuilderCreateSubroutineType(builder, file, NULL, 0, LLVMDIFlagZero);
-  LLVMMetadataRef subprogram =
-      LLVMDIBuilderCreateFunction(builder, file, kernel->name, strlen(kernel->name), "", 0, file, line, type, true,
-                                  true, line, LLVMDIFlagArtificial, true);
+  // Under a name of its own, so that a breakpoint on the kernel has one place.
+  const char *name = "__kernel_entry";
+  LLVMMetadataRef subprogram = LLVMDIBuilderCreateFunction(builder, file, name, strlen(name), "", 0, file, line, type,
+                                                           true, true, line, LLVMDIFlagArtificial, true);
   LLVMDIBuilderFinalizeSubprogram(builder, subprogram);
   LLVMValueRef unit = node_operand(LLVMMetadataAsValue(program->context, body), SUBPROGRAM_UNIT);
   LLVMReplaceMDNodeOperandWith(LLVMMetadataAsValue(program->context, subprogram), SUBPROGRAM_UNIT,
@@ -192,6 +209,7 @@ bool add_kernel_entry(struct program *program, LLVMValueRef body, struct kernel 
   LIST_EACH (declaration, declarations) {
     if (!pass_parameter(program, call, *declaration, kernel)) return false;
   }
-  if (program->keeps_lines) give_line(program, call, kernel);
+  if (program->keeps_lines) give_line(program, call);
+  if (program->keeps_lines && !is_optimised(body)) mark_outermost(program, call);
   return true;
 }

@@ -1,6 +1,8 @@
 // Gives `__shared__` variables their addresses in the shared window. A kernel pays only for those that it can reach.
 // A variable that several kernels reach, through a function that was not inlined, has one address in all of them.
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "models/registers/kernel_abi.h"
 #include "sw/toolchain/device_link/ir.h"
@@ -57,6 +59,21 @@ static struct placement survey(const struct layout *layout, LLVMValueRef variabl
   return placement;
 }
 
+// The variable is about to go, so its debugging information moves to a symbol that has its address.
+static void keep_for_debugger(struct program *program, LLVMValueRef variable, uint64_t address) {
+  unsigned kind = LLVMGetMDKindIDInContext(program->context, "dbg", strlen("dbg"));
+  size_t count;
+  LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(variable, &count);
+  for (unsigned i = 0; i < count; i++) {
+    if (LLVMValueMetadataEntriesGetKind(entries, i) != kind) continue;
+    LLVMValueRef symbol = LLVMAddGlobal(program->module, LLVMGlobalGetValueType(variable), ".Lshared");
+    LLVMGlobalSetMetadata(symbol, kind, LLVMValueMetadataEntriesGetMetadata(entries, i));
+    const char *definition = format_text(".set %s, %#" PRIx64 "\n", name_of(symbol), address);
+    LLVMAppendModuleInlineAsm(program->module, definition, strlen(definition));
+  }
+  LLVMDisposeValueMetadataEntries(entries);
+}
+
 // At the lowest offset that is free in all the kernels that reach it.
 static void place(struct layout *layout, const struct placement *placement) {
   LLVMValueRef variable = placement->variable;
@@ -69,6 +86,7 @@ static void place(struct layout *layout, const struct placement *placement) {
   for (size_t i = 0; i < layout->entries.count; i++) {
     if (reaches(layout, i, placement)) layout->used_bytes[i] = end;
   }
+  if (layout->program->keeps_lines) keep_for_debugger(layout->program, variable, KERNEL_SHARED_WINDOW + offset);
   LLVMReplaceAllUsesWith(variable, constant_address(layout->program->context, KERNEL_SHARED_WINDOW + offset));
   LLVMDeleteGlobal(variable);
 }

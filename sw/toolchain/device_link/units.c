@@ -156,6 +156,16 @@ static void hide_functions(struct program *program) {
   }
 }
 
+static bool asks_for_lines(LLVMModuleRef module) {
+  EACH_FUNCTION (function, module) {
+    if (LLVMGetStringAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, DEVICE_UNIT_KEEPS_LINES,
+                                      strlen(DEVICE_UNIT_KEEPS_LINES))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 bool link_units(struct program *program, const device_unit_list *units) {
   LLVMModuleRef *modules = allocate(units->count, sizeof(LLVMModuleRef));
   word_list wanted = {0};
@@ -164,6 +174,7 @@ bool link_units(struct program *program, const device_unit_list *units) {
     LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(bitcode.data, bitcode.size, "device code");
     if (LLVMParseBitcodeInContext2(program->context, buffer, &modules[i])) return false;
     note_wanted_names(modules[i], &wanted);
+    program->keeps_lines |= asks_for_lines(modules[i]);
   }
   for (size_t i = 0; i < units->count; i++) {
     if (!prepare_unit(program, modules[i], &units->items[i], i, &wanted)) return false;

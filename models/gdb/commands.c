@@ -1,0 +1,276 @@
+// The packets that are served while the machine is stopped. Any other gets the empty reply, which means "unsupported".
+#include <inttypes.h>
+#include <string.h>
+
+#include "models/common/arithmetic.h"
+#include "models/gdb/state.h"
+
+enum answer {
+  ANSWER_BUILT,  // the reply holds it
+  ANSWER_OK,
+  ANSWER_ERROR,
+  ANSWER_RESUMED,  // the next stop is the reply
+};
+
+// Room for the escapes, and for two digits to a byte.
+enum { MOST_REPLY_BYTES = GDB_PACKET_BYTES / 2 - 1 };
+
+static struct thread selected_thread(const struct gdb *gdb) { return gdb_find_thread(gdb, gdb->selected_id); }
+
+void gdb_reply_stop(struct gdb *gdb, const struct point *point) {
+  static const char *const reasons[POINT_KINDS] = {"swbreak", "hwbreak", "watch", "rwatch", "awatch"};
+  reply_text(&gdb->connection, "T%02xthread:%x;", gdb->stop.signal, gdb->stop.id);
+  if (point && point->kind >= POINT_WRITE) {
+    reply_text(&gdb->connection, "%s:%" PRIx64 ";", reasons[point->kind], point->address);
+  } else if (point) {
+    reply_text(&gdb->connection, "%s:;", reasons[point->kind]);
+  }
+}
+
+static enum answer tell_stop(struct gdb *gdb, const char *text) {
+  (void)text;
+  gdb_reply_stop(gdb, NULL);
+  return ANSWER_BUILT;
+}
+
+// "-1" is all threads and "0" any, and both give 0.
+static bool parse_thread(const char **text, uint64_t *id) {
+  *id = 0;
+  return parse_word(text, "-1") || parse_number(text, id);
+}
+
+static enum answer select_thread(struct gdb *gdb, const char *text) {
+  uint64_t id;
+  if (!parse_thread(&text, &id) || (id && !gdb_find_thread(gdb, id).id)) return ANSWER_ERROR;
+  if (id) gdb->selected_id = (uint32_t)id;
+  return ANSWER_OK;
+}
+
+static enum answer check_thread(struct gdb *gdb, const char *text) {
+  uint64_t id;
+  return parse_number(&text, &id) && gdb_find_thread(gdb, id).id ? ANSWER_OK : ANSWER_ERROR;
+}
+
+static bool reply_register(struct gdb *gdb, uint64_t number) {
+  uint8_t bytes[LONGEST_REGISTER_BYTES];
+  size_t count = gdb_read_register(gdb, selected_thread(gdb), number, bytes);
+  reply_hex(&gdb->connection, bytes, count);
+  return count > 0;
+}
+
+// GDB asks for the rest one by one.
+static enum answer read_integer_registers(struct gdb *gdb, const char *text) {
+  (void)text;
+  for (uint64_t number = 0; number <= REGISTER_PC; number++) reply_register(gdb, number);
+  return ANSWER_BUILT;
+}
+
+static enum answer read_register(struct gdb *gdb, const char *text) {
+  uint64_t number;
+  return parse_number(&text, &number) && reply_register(gdb, number) ? ANSWER_BUILT : ANSWER_ERROR;
+}
+
+static enum answer write_register(struct gdb *gdb, const char *text) {
+  uint64_t number, value;
+  bool written = parse_number(&text, &number) && parse_word(&text, "=") && parse_bytes(&text, &value, sizeof value) &&
+                 gdb_write_register(gdb, selected_thread(gdb), number, value);
+  return written ? ANSWER_OK : ANSWER_ERROR;
+}
+
+static bool parse_range(const char **text, uint64_t *first, uint64_t *second) {
+  return parse_number(text, first) && parse_word(text, ",") && parse_number(text, second);
+}
+
+// GDB caches stacks, in lines that it would keep when $lane changes, though each lane has its own stack at the same
+// addresses. Refused a line, it reads just what it needs. That may be the whole line again, which is then served.
+static bool refuses_cache_line(struct gdb *gdb, uint64_t address, uint64_t count) {
+  enum { CACHE_LINE_BYTES = 64 };
+  bool is_line = count == CACHE_LINE_BYTES && address % CACHE_LINE_BYTES == 0;
+  bool refuses = is_line && address - KERNEL_STACK_WINDOW < KERNEL_WINDOW_BYTES && address != gdb->refused_address;
+  gdb->refused_address = refuses ? address : 0;
+  return refuses;
+}
+
+static enum answer read_memory(struct gdb *gdb, const char *text) {
+  uint64_t address, count, done = 0;
+  uint8_t byte;
+  if (!parse_range(&text, &address, &count) || refuses_cache_line(gdb, address, count)) return ANSWER_ERROR;
+  while (done < lesser(count, MOST_REPLY_BYTES) && gdb_read(gdb, selected_thread(gdb), address + done, &byte, 1)) {
+    reply_hex(&gdb->connection, &byte, 1);
+    done++;
+  }
+  return done ? ANSWER_BUILT : ANSWER_ERROR;
+}
+
+static enum answer write_memory(struct gdb *gdb, const char *text) {
+  uint64_t address, count;
+  if (!parse_range(&text, &address, &count) || !parse_word(&text, ":") || count != strlen(text) / 2)
+    return ANSWER_ERROR;
+  for (size_t core = 0; core < gdb->setup.core_count; core++) hart_forget_memory(gdb->cores[core]);
+  for (uint64_t done = 0; done < count; done++) {
+    uint8_t value, *byte = gdb_find_byte(gdb, selected_thread(gdb), address + done);
+    if (!byte || !parse_bytes(&text, &value, 1)) return ANSWER_ERROR;
+    *byte = value;
+  }
+  return ANSWER_OK;
+}
+
+static bool parse_point(const char *text, struct point *point) {
+  uint64_t kind;
+  *point = (struct point){0};
+  if (!parse_number(&text, &kind) || kind >= POINT_KINDS || !parse_word(&text, ",")) return false;
+  point->kind = (enum point_kind)kind;
+  return parse_range(&text, &point->address, &point->bytes);
+}
+
+// One past the last if there is none.
+static struct point *find_point(struct gdb *gdb, const struct point *wanted) {
+  struct point *point = gdb->points;
+  while (point != gdb->points + gdb->point_count &&
+         (point->kind != wanted->kind || point->address != wanted->address || point->bytes != wanted->bytes)) {
+    point++;
+  }
+  return point;
+}
+
+static enum answer insert_point(struct gdb *gdb, const char *text) {
+  struct point point;
+  if (!parse_point(text, &point)) return ANSWER_ERROR;
+  const struct thread thread = selected_thread(gdb);
+  if (thread.warp) point.owner = warp_identify(thread.sm, thread.warp);
+  point.lane = gdb_shown_lane(gdb, thread);
+  struct point *place = find_point(gdb, &point);
+  if (place == gdb->points + MOST_POINTS) return ANSWER_ERROR;
+  gdb->point_count += place == gdb->points + gdb->point_count;
+  *place = point;
+  return ANSWER_OK;
+}
+
+static enum answer remove_point(struct gdb *gdb, const char *text) {
+  struct point point;
+  if (!parse_point(text, &point)) return ANSWER_ERROR;
+  struct point *place = find_point(gdb, &point);
+  if (place != gdb->points + gdb->point_count) *place = gdb->points[--gdb->point_count];
+  return ANSWER_OK;
+}
+
+// One of vCont's actions. A signal to go on with is dropped: only those that end a program are ever reported.
+static bool parse_action(const char **text, struct resumption *resumption) {
+  char action = **text;
+  uint64_t id = 0, signal;
+  if (!action || !strchr("cCsSr", *(*text)++)) return false;
+  if ((action == 'C' || action == 'S') && !parse_number(text, &signal)) return false;
+  if (action == 'r' && !parse_range(text, &resumption->range_start, &resumption->range_end)) return false;
+  if (parse_word(text, ":") && (!parse_thread(text, &id) || id > UINT32_MAX)) return false;
+  resumption->steps |= action != 'c' && action != 'C';
+  resumption->is_alone &= id != 0;
+  if (!resumption->id) resumption->id = (uint32_t)id;
+  return true;
+}
+
+static enum answer resume_by_actions(struct gdb *gdb, const char *text) {
+  struct resumption resumption = {.is_alone = true};
+  do {
+    if (!parse_action(&text, &resumption)) return ANSWER_ERROR;
+  } while (parse_word(&text, ";"));
+  if (resumption.steps && !resumption.id) resumption.id = gdb->selected_id;
+  if (resumption.id && !gdb_find_thread(gdb, resumption.id).id) return ANSWER_ERROR;
+  gdb_resume(gdb, resumption);
+  return ANSWER_RESUMED;
+}
+
+static enum answer resume_all(struct gdb *gdb, const char *text) {
+  return *text ? ANSWER_ERROR : resume_by_actions(gdb, "c");
+}
+
+static enum answer step_selected(struct gdb *gdb, const char *text) {
+  return *text ? ANSWER_ERROR : resume_by_actions(gdb, "s");
+}
+
+static enum answer read_document(struct gdb *gdb, const char *text) {
+  uint64_t offset, count;
+  const char *range = strrchr(text, ':');
+  if (!range || !parse_range(&(const char *){range + 1}, &offset, &count)) return ANSWER_ERROR;
+  if (offset == 0 && !gdb_make_document(gdb, text)) return ANSWER_BUILT;
+  if (!gdb->document || offset > gdb->document_bytes) return ANSWER_ERROR;
+  count = lesser(lesser(count, MOST_REPLY_BYTES), gdb->document_bytes - offset);
+  reply_text(&gdb->connection, offset + count < gdb->document_bytes ? "m" : "l");
+  reply_bytes(&gdb->connection, gdb->document + offset, count);
+  return ANSWER_BUILT;
+}
+
+static enum answer tell_features(struct gdb *gdb, const char *text) {
+  (void)text;
+  reply_text(&gdb->connection,
+             "PacketSize=%x;QStartNoAckMode+;vContSupported+;swbreak+;hwbreak+;qXfer:features:read+;"
+             "qXfer:threads:read+;qXfer:libraries-svr4:read+;qXfer:exec-file:read+",
+             GDB_PACKET_BYTES);
+  return ANSWER_BUILT;
+}
+
+static enum answer stop_acknowledging(struct gdb *gdb, const char *text) {
+  (void)text;
+  gdb->connection.acknowledges = false;
+  return ANSWER_OK;
+}
+
+static enum answer detach(struct gdb *gdb, const char *text) {
+  (void)text;
+  reply_text(&gdb->connection, "OK");
+  reply_send(&gdb->connection);
+  connection_close(&gdb->connection);
+  return ANSWER_RESUMED;
+}
+
+static enum answer kill_run(struct gdb *gdb, const char *text) {
+  gdb->setup.on_kill();
+  return detach(gdb, text);
+}
+
+static const struct command {
+  const char *start;
+  enum answer (*serve)(struct gdb *gdb, const char *rest);
+  const char *fixed_reply;
+} COMMANDS[] = {
+    {"?", tell_stop, NULL},
+    {"Hg", select_thread, NULL},
+    {"Hc", NULL, "OK"},
+    {"T", check_thread, NULL},
+    {"g", read_integer_registers, NULL},
+    {"p", read_register, NULL},
+    {"P", write_register, NULL},
+    {"m", read_memory, NULL},
+    {"M", write_memory, NULL},
+    {"Z", insert_point, NULL},
+    {"z", remove_point, NULL},
+    {"vCont?", NULL, "vCont;c;C;s;S;r"},
+    {"vCont;", resume_by_actions, NULL},
+    {"c", resume_all, NULL},
+    {"s", step_selected, NULL},
+    {"qSupported", tell_features, NULL},
+    {"qXfer:", read_document, NULL},
+    {"qAttached", NULL, "0"},
+    {"QStartNoAckMode", stop_acknowledging, NULL},
+    {"D", detach, NULL},
+    {"k", kill_run, NULL},
+    {"vKill", kill_run, NULL},
+};
+
+static enum answer serve_packet(struct gdb *gdb, const char *text) {
+  for (const struct command *command = COMMANDS; command != COMMANDS + sizeof COMMANDS / sizeof *COMMANDS; command++) {
+    if (!parse_word(&text, command->start)) continue;
+    if (command->serve) return command->serve(gdb, text);
+    reply_text(&gdb->connection, "%s", command->fixed_reply);
+    break;
+  }
+  return ANSWER_BUILT;
+}
+
+void gdb_serve(struct gdb *gdb) {
+  for (const char *packet; (packet = connection_receive(&gdb->connection));) {
+    enum answer answer = serve_packet(gdb, packet);
+    if (answer == ANSWER_RESUMED) return;
+    if (answer != ANSWER_BUILT) reply_text(&gdb->connection, answer == ANSWER_OK ? "OK" : "E01");
+    reply_send(&gdb->connection);
+  }
+}
