@@ -99,7 +99,7 @@ static bool is_atomic(const struct message *message) {
 
 static bool modifies(const struct message *message) {
   if (message->kind == MESSAGE_PERFORM) return message->ordered.access->operation != ORDERED_LOAD;
-  return message->kind == MESSAGE_WRITE;
+  return message->kind == MESSAGE_WRITE || message->kind == MESSAGE_WRITE_BACK;
 }
 
 // The link that leads to a line's miss, or the NULL at the end of its chain.
@@ -197,7 +197,12 @@ static void await_sectors(struct l2_bank *bank, struct message *message, uint8_t
 static void perform(const struct l2_bank *bank, struct message *message) {
   message->failed = !sparse_memory_holds(bank->memory, message->address, LINE_BYTES);
   if (message->failed) return;
-  ordered_access_perform(message->ordered.access, message->ordered.lanes, bank->memory->bytes + message->address);
+  uint8_t *line = bank->memory->bytes + message->address;
+  if (message->kind == MESSAGE_PERFORM) {
+    ordered_access_perform(message->ordered.access, message->ordered.lanes, line);
+  } else {
+    line_transfer_perform(message->line, message->kind == MESSAGE_WRITE_BACK, line);
+  }
 }
 
 static void take_request(struct l2_bank *bank, uint64_t cycle) {
@@ -222,7 +227,7 @@ static void take_request(struct l2_bank *bank, uint64_t cycle) {
   bank->counters.hits += sector_count(message->sectors ^ absent);
   bank->counters.wait_cycles += cycle - message->cycle;
   trace_change(&bank->trace, bank->signals.address, cycle, message->address);
-  if (message->kind == MESSAGE_PERFORM) perform(bank, message);
+  if (message->kind != MESSAGE_READ && message->kind != MESSAGE_WRITE) perform(bank, message);
 
   struct cache_request request = request_of(message);
   if (line) cache_use(&bank->cache, set, line, &request);

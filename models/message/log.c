@@ -25,6 +25,10 @@ static const char *name_kind(enum message_kind kind) {
   case MESSAGE_PERFORM: return "perform";
   case MESSAGE_TRANSLATE: return "translate";
   case MESSAGE_INVALIDATE: return "invalidate";
+  case MESSAGE_FETCH: return "fetch";
+  case MESSAGE_WRITE_BACK: return "write_back";
+  case MESSAGE_ACQUIRE: return "acquire";
+  case MESSAGE_RELEASE: return "release";
   default: return "control";
   }
 }
@@ -32,6 +36,12 @@ static const char *name_kind(enum message_kind kind) {
 void message_log(const struct trace_scope *scope, log_channel channel, const struct gpu_parameters *gpu,
                  const struct message *message) {
   if (!log_wants(scope, channel, message->cycle)) return;
+  if (message->kind == MESSAGE_ACQUIRE || message->kind == MESSAGE_RELEASE) {
+    log_line(scope, channel, message->cycle, "%s %s sm%u, address %" PRIx64 ", mutex %" PRIu32,
+             name_kind(message->kind), message->is_reply ? "reply to" : "request from",
+             message->is_reply ? message->destination : message->source, message->address, message->mutex.number);
+    return;
+  }
   log_line(scope, channel, message->cycle, "%s %s %s to %s, address %" PRIx64 ", sectors %x", name_kind(message->kind),
            message->is_reply ? "reply" : "request", name_endpoint(gpu, message->source).text,
            name_endpoint(gpu, message->destination).text, message->address, message->sectors);

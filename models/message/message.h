@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "models/atomics/line_transfer.h"
 #include "models/atomics/ordered_access.h"
 #include "models/common/cycles.h"
 #include "models/gpu/launch.h"
@@ -31,6 +32,13 @@ enum message_kind {
   MESSAGE_RUN_BLOCK,
   // Dispatcher to SM: end the blocks of `launch_serial` now. They are answered as usual.
   MESSAGE_ABORT,
+  // From a mutex's holder to the line's L2 bank. These two move the real bytes of `line`.
+  MESSAGE_FETCH,
+  MESSAGE_WRITE_BACK,
+  // SM to the mutex nodes, whatever its destination. Answered when `mutex.number` is the SM's.
+  MESSAGE_ACQUIRE,
+  // Likewise. It alone is never answered: the nodes copy it as it is handed over.
+  MESSAGE_RELEASE,
 };
 
 enum cache_hint { CACHE_HINT_NONE };
@@ -65,6 +73,12 @@ struct message {
       uint64_t page_table_root;
       uint64_t entry;  // in the reply; 0 if the address is not mapped
     } translation;
+    struct {
+      uint32_t number;
+      uint32_t ticket;  // the nodes' own
+      bool is_mature;   // in the reply: the latest release came in an earlier epoch
+    } mutex;
+    struct line_transfer *line;
     struct block_order *block;
     uint64_t launch_serial;
   };

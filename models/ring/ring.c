@@ -26,19 +26,18 @@ static void lay_route(struct rings *rings, uint32_t from, uint32_t to) {
   }
 }
 
-static void declare_signals(struct rings *rings, enum ring_class traffic, uint32_t stop) {
-  static const char *const names[RING_CLASSES] = {"requests", "replies", "translations"};
-  struct link_table *links = &rings->links;
-  uint32_t link = first_link(rings, traffic) + stop, row = stop / rings->columns, column = stop % rings->columns;
-  if (rings->columns > 1) {
-    link_table_watch(
-        links, link,
-        trace_declare(&links->trace, LINK_SIGNAL_BITS, NULL, "%s.row%u.link%u", names[traffic], row, column));
-  }
-  if (rings->rows > 1) {
-    link_table_watch(
-        links, link + rings->stops,
-        trace_declare(&links->trace, LINK_SIGNAL_BITS, NULL, "%s.column%u.link%u", names[traffic], column, row));
+// Of one class of traffic, whose links start at `first`.
+static void declare_signals(const struct rings *rings, struct link_table *links, uint32_t first, const char *name) {
+  for (uint32_t stop = 0; stop < rings->stops; stop++) {
+    uint32_t row = stop / rings->columns, column = stop % rings->columns;
+    if (rings->columns > 1) {
+      link_table_watch(links, first + stop,
+                       trace_declare(&links->trace, LINK_SIGNAL_BITS, NULL, "%s.row%u.link%u", name, row, column));
+    }
+    if (rings->rows > 1) {
+      link_table_watch(links, first + rings->stops + stop,
+                       trace_declare(&links->trace, LINK_SIGNAL_BITS, NULL, "%s.column%u.link%u", name, column, row));
+    }
   }
 }
 
@@ -72,7 +71,10 @@ void rings_init(struct rings *rings, const struct gpu_parameters *gpu, const str
   }
   for (uint32_t from = 0; from < stops; from++) {
     for (uint32_t to = 0; to < stops; to++) lay_route(rings, from, to);
-    for (enum ring_class traffic = 0; traffic < RING_CLASSES; traffic++) declare_signals(rings, traffic, from);
+  }
+  static const char *const class_names[RING_CLASSES] = {"requests", "replies", "translations"};
+  for (enum ring_class traffic = 0; traffic < RING_CLASSES; traffic++) {
+    declare_signals(rings, &rings->links, first_link(rings, traffic), class_names[traffic]);
   }
 }
 
@@ -80,6 +82,7 @@ void rings_destroy(struct rings *rings) {
   free(rings->endpoints);
   free(rings->routes);
   link_table_destroy(&rings->links);
+  link_table_destroy(&rings->mutex_links);
   timetable_destroy(&rings->departures);
   timetable_destroy(&rings->arrivals);
 }
@@ -102,6 +105,9 @@ static inline uint32_t bytes_of(const struct message *message) {
     return RING_HEADER_BYTES + carries_data * sector_count(message->sectors) * SECTOR_BYTES;
   }
   if (message->kind == MESSAGE_PERFORM) return RING_HEADER_BYTES + ordered_bytes(message);
+  if (message->kind == (message->is_reply ? MESSAGE_FETCH : MESSAGE_WRITE_BACK)) {
+    return RING_HEADER_BYTES + sector_count(message->sectors) * SECTOR_BYTES;
+  }
   return RING_HEADER_BYTES + (message->kind == MESSAGE_TRANSLATE ? (uint32_t)sizeof message->translation.entry : 0);
 }
 
@@ -170,4 +176,51 @@ uint64_t rings_run(struct rings *rings, uint64_t start, uint64_t limit) {
   }
   deliver_before(rings, limit);
   return earlier(rings->departures.next_cycle, rings->arrivals.next_cycle);
+}
+
+void rings_connect_mutex_nodes(struct rings *rings, struct message_port nodes) {
+  rings->mutex_nodes = nodes;
+  link_table_init(&rings->mutex_links, 2 * rings->stops, (uint32_t)rings->parameters.mutex_link_bytes,
+                  &rings->links.trace);
+  declare_signals(rings, &rings->mutex_links, 0, "mutexes");
+}
+
+static void count_mutex_message(struct rings *rings) {
+  rings->counters.messages++;
+  rings->counters.bytes += RING_HEADER_BYTES;
+}
+
+// Returns when the message reaches the next stop.
+static uint64_t cross_mutex_link(struct rings *rings, uint32_t link, uint64_t cycle) {
+  uint64_t slot = link_table_reserve(&rings->mutex_links, link, cycle, RING_HEADER_BYTES);
+  rings->counters.hops++;
+  rings->counters.wait_cycles += slot - cycle;
+  return slot + rings->parameters.hop_cycles;
+}
+
+uint64_t rings_carry_mutex_message(struct rings *rings, uint32_t from, uint32_t to, uint64_t cycle) {
+  const uint16_t *route = route_between(rings, from, to);
+  count_mutex_message(rings);
+  for (uint32_t hop = 1; hop <= route[0]; hop++) cycle = cross_mutex_link(rings, route[hop], cycle);
+  return cycle;
+}
+
+void rings_broadcast_mutex_message(struct rings *rings, uint32_t from, bool whole_grid, uint64_t cycle,
+                                   uint64_t *arrivals) {
+  uint32_t columns = rings->columns, row_start = from - from % columns;
+  count_mutex_message(rings);
+  for (uint32_t visited = 1, stop = from; visited <= columns; visited++) {
+    arrivals[stop] = cycle;
+    for (uint32_t row = 1, above = stop; whole_grid && row < rings->rows; row++) {
+      uint32_t below = (above + columns) % rings->stops;
+      arrivals[below] = cross_mutex_link(rings, rings->stops + above, arrivals[above]);
+      above = below;
+    }
+    if (visited < columns) cycle = cross_mutex_link(rings, stop, cycle);
+    stop = row_start + (stop + 1) % columns;
+  }
+}
+
+void rings_deliver_grant(struct rings *rings, struct message *grant) {
+  message_send(&rings->endpoints[grant->destination].receiver, grant, grant->cycle + rings->parameters.latency_cycles);
 }

@@ -2,7 +2,8 @@
 //
 // A message passes its sender's port, goes round the sender's row to the receiver's column, round that column, and
 // through the receiver's port. It reserves every link of the way when it is injected, and crosses each link whole
-// before it takes the next. Each class of traffic has ports and links of its own.
+// before it takes the next. Each class of traffic has ports and links of its own. Mutex messages are a class that
+// passes no port: they run between the mutex nodes at the stops.
 //
 // Not modelled: the size of the stops' buffers. What bounds the traffic is the senders' outstanding requests.
 #pragma once
@@ -24,6 +25,8 @@
   X(CYCLES, hop_cycles, "gpu.rings.hop_cycles", 4, RANGE(1, 1000), "From one stop to the next") \
   X(BYTES, link_bytes, "gpu.rings.link_width", 512, RANGE(8, LINK_TABLE_MAX_WIDTH), \
     "What a link carries each cycle, for each class of traffic") \
+  X(BYTES, mutex_link_bytes, "gpu.rings.mutex_link_width", 8, RANGE(1, LINK_TABLE_MAX_WIDTH), \
+    "What a link carries each cycle of mutex messages, which take 8 bytes each") \
   X(BYTES, port_bytes, "gpu.rings.port_width", 64, POWERS_OF_TWO(8, 4096), \
     "What an SM, a bank or the GMMU sends, and receives, each cycle, for each class of traffic") \
   X(BYTES, hub_port_bytes, "gpu.rings.hub_port_width", 512, POWERS_OF_TWO(8, 4096), \
@@ -60,6 +63,8 @@ struct rings {
   struct ring_endpoint *endpoints;
   // Numbered by class, then row links before column links, then by the stop that they leave.
   struct link_table links;
+  struct link_table mutex_links;  // apart, so that they cost nothing under a scheme with no mutexes
+  struct message_port mutex_nodes;
   // For each pair of stops, `route_stride` numbers: the hops between them, then the links of the first class.
   uint16_t *routes;
   uint32_t route_stride;
@@ -72,6 +77,17 @@ void rings_init(struct rings *rings, const struct gpu_parameters *gpu, const str
 void rings_destroy(struct rings *rings);
 void rings_connect(struct rings *rings, uint16_t endpoint, struct message_port receiver);
 
+// From now on, acquires and releases go to the nodes as they are injected.
+void rings_connect_mutex_nodes(struct rings *rings, struct message_port nodes);
+// The nodes send between stops in order of cycle. Returns when the message arrives.
+uint64_t rings_carry_mutex_message(struct rings *rings, uint32_t from, uint32_t to, uint64_t cycle);
+// One message goes round the sender's row and, for `whole_grid`, from each of its stops round the column. Fills in
+// `arrivals`, by stop, for those that it reaches.
+void rings_broadcast_mutex_message(struct rings *rings, uint32_t from, bool whole_grid, uint64_t cycle,
+                                   uint64_t *arrivals);
+// Takes a grant off the rings, from its SM's stop.
+void rings_deliver_grant(struct rings *rings, struct message *grant);
+
 // Header and data.
 uint32_t ring_message_bytes(const struct message *message);
 
@@ -82,6 +98,10 @@ void rings_pass_untimed(struct rings *rings, struct message *message);
 static inline uint64_t rings_inject(struct rings *rings, struct message *message) {
   if (rings->mode == MODE_LT) {
     rings_pass_untimed(rings, message);
+    return NEVER;
+  }
+  if (__builtin_expect(message->kind == MESSAGE_ACQUIRE || message->kind == MESSAGE_RELEASE, 0)) {
+    message_send(&rings->mutex_nodes, message, message->cycle);
     return NEVER;
   }
   timetable_add(&rings->departures, message, message->cycle, message->source);

@@ -110,6 +110,7 @@ static bool start_write(struct sm *sm, struct request *request) {
   sm->l1.writes_unanswered++;
   uint64_t leaves = take_port(sm, 1) + commons->parameters.l1_latency_cycles;
   if (message->kind == MESSAGE_WRITE) {
+    if (commons->holders) mutex_holders_note_store(commons->holders, message->address);
     sm->counters.l1_written_sectors += sector_count(message->sectors);
     if (message->whole_sectors) fill(sm, message->address, message->whole_sectors);
   }

@@ -1,6 +1,7 @@
 #include "models/sm/ordered.h"
 
 #include "models/sm/block.h"
+#include "models/sm/issue.h"
 #include "models/sm/l1.h"
 #include "models/sm/load_store.h"
 #include "models/sm/translation.h"
@@ -63,7 +64,7 @@ void ordered_send(struct sm *sm, struct warp *warp, uint64_t page, uint64_t entr
   read_operands(&group->access, warp, offsets);
   group->operation = operation;
   group->virtual_minus_physical = page - frame;
-  group->unanswered = count;
+  group->undelivered = group->unanswered = count;
 
   widen_ordered_range(warp, page + offsets->lowest, page + offsets->highest + offsets->bytes);
   if (!warp->unanswered_ordered++) scoreboard_await(&warp->scoreboard, ROW_ORDERED);
@@ -76,15 +77,30 @@ void ordered_send(struct sm *sm, struct warp *warp, uint64_t page, uint64_t entr
     if (entry & GPU_PAGE_HOST) request->message.destination = hub_endpoint(&sm->commons->gpu);
     request->message.ordered.access = &group->access;
     request->message.ordered.lanes = lines[i].lanes;
+    request->is_delivered = false;
     l1_submit(sm, request);
   }
 }
 
+// Returns whether the instruction now has all the values of its group.
+static inline bool deliver(struct sm *sm, struct request *request, uint64_t cycle) {
+  struct ordered_group *group = (struct ordered_group *)request->message.ordered.access;
+  const struct operation *operation = group->operation;
+  struct warp *warp = request->warp;
+  request->is_delivered = true;
+  if (warp->status != STATUS_ENDED) write_results(sm, warp, operation, &group->access, request->message.ordered.lanes);
+  if (--group->undelivered) return false;
+  scoreboard_answer(&warp->scoreboard, operation->row[OPERAND_RD], cycle, WARP_MEMORY);
+  if (operation->flags & OPERATION_RESERVES) scoreboard_answer(&warp->scoreboard, ROW_RESERVATION, cycle, WARP_MEMORY);
+  return true;
+}
+
+void ordered_deliver(struct sm *sm, struct request *request, uint64_t cycle) {
+  if (deliver(sm, request, cycle) && request->warp->status == STATUS_AWAITING_ANSWER) warp_resume(sm, request->warp);
+}
+
 static void finish_group(struct sm *sm, struct warp *warp, struct ordered_group *group) {
   struct scoreboard *scoreboard = &warp->scoreboard;
-  scoreboard_answer(scoreboard, group->operation->row[OPERAND_RD], sm->cycle, WARP_MEMORY);
-  if (group->operation->flags & OPERATION_RESERVES)
-    scoreboard_answer(scoreboard, ROW_RESERVATION, sm->cycle, WARP_MEMORY);
   pool_give_back(&sm->commons->ordered_groups, group);
   if (--warp->unanswered_ordered) return;
   scoreboard_answer(scoreboard, ROW_ORDERED, sm->cycle, WARP_FENCE);
@@ -101,10 +117,8 @@ void ordered_answer(struct sm *sm, struct request *request) {
     uint64_t address = message->address + group->access.offset[lane] + group->virtual_minus_physical;
     block_fault(sm, warp, lane, FAULT_ILLEGAL_ADDRESS, group->operation->pc, address);
   }
-  if (warp->status != STATUS_ENDED) {
-    write_results(sm, warp, group->operation, &group->access, message->ordered.lanes);
-  } else {
-    sm->commons->changes++;
-  }
+  if (!request->is_delivered) deliver(sm, request, sm->cycle);
+  // Counted here even if it was on delivery, since only now can other SMs see the change.
+  sm->commons->changes += group->access.changed_memory || warp->status == STATUS_ENDED;
   if (!--group->unanswered) finish_group(sm, warp, group);
 }

@@ -11,7 +11,7 @@ struct ordered_group {
   struct ordered_access access;
   const struct operation *operation;
   uint64_t virtual_minus_physical;
-  uint32_t unanswered;
+  uint32_t undelivered, unanswered;  // requests
 };
 
 struct request {
@@ -22,6 +22,7 @@ struct request {
   uint64_t parked_lanes;         // a translation's
   uint8_t row;                   // a load's destination
   uint8_t awaited_sectors;       // a load's; `message.sectors` is then only those that it fetches itself
+  bool is_delivered;             // an ordered access's: its values are in the registers
   uint32_t generation;           // of the translation that it used, counted in invalidations
 };
 

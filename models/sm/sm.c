@@ -54,7 +54,10 @@ void sm_commons_destroy(struct sm_commons *commons) {
   free(commons);
 }
 
-void sm_commons_note_change(struct sm_commons *commons) { commons->changes++; }
+void sm_commons_note_change(struct sm_commons *commons) {
+  commons->changes++;
+  if (commons->holders) commons->holders->outside_changes++;
+}
 
 static void declare_signals(struct sm *sm) {
   struct sm_signals *signals = &sm->signals;
@@ -90,6 +93,7 @@ struct sm *sm_create(struct sm_commons *commons, uint32_t index, struct message_
   if (trace->sink) declare_signals(sm);
   sm->signals.instructions = log_open(trace, "instructions");
   sm_set_watch(sm, &(struct sm_watch){0});
+  if (commons->holders) sm->holder = ordered_create_holder(sm);
   l1_init(&sm->l1, &commons->parameters);
   translation_init(&sm->translation, &commons->parameters);
   return sm;
@@ -102,6 +106,7 @@ void sm_destroy(struct sm *sm) {
   free(sm->warps);
   free(sm->blocks);
   free(sm->schedulers);
+  free(sm->holder);
   free(sm->signals.warps);
   free(sm);
 }
@@ -152,6 +157,9 @@ void sm_handle_arrivals(struct sm *sm) {
     case MESSAGE_REPLAY:
     case MESSAGE_CANCEL_FAULT: translation_end_faults(sm, message); break;
     case MESSAGE_TRANSLATE: translation_answer(sm, (struct request *)message); break;
+    case MESSAGE_ACQUIRE:
+    case MESSAGE_FETCH:
+    case MESSAGE_WRITE_BACK: mutex_holder_receive(sm->holder, message); break;
     default: l1_answer(sm, (struct request *)message); break;
     }
   }

@@ -18,6 +18,9 @@ enum vector_level best_vector_level(void);
 struct sm_commons;
 struct sm_commons *sm_commons_create(const struct gpu_parameters *gpu, const struct sm_parameters *parameters,
                                      enum simulation_mode mode, struct sparse_memory *memory, enum vector_level level);
+// Before the first of its SMs. A scheme of atomics that uses mutexes needs this; for any other, `holders` is NULL.
+struct mutex_holders;
+void sm_commons_use_mutexes(struct sm_commons *commons, struct mutex_holders *holders);
 // After the last of its SMs.
 void sm_commons_destroy(struct sm_commons *commons);
 

@@ -98,6 +98,7 @@ struct sm_commons {
   const struct lane_loops *loops;
   const struct warp_policy *policy;
   const struct atomics_scheme *atomics;
+  struct mutex_holders *holders;  // NULL unless the scheme uses mutexes
   uint32_t unit_latency_cycles[UNIT_COUNT];
   uint32_t unit_interval_cycles[UNIT_COUNT];  // between two instructions from one scheduler
   uint64_t changes;                           // counts what might let a spinning warp out; see watchdog.h
@@ -141,6 +142,7 @@ struct sm {
   struct message_port ring, control;
   struct sm_signals signals;
   struct sm_watch watch;
+  struct mutex_holder *holder;
   struct l1 l1;
   struct translation translation;
 };

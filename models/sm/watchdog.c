@@ -26,7 +26,8 @@ static uint64_t hash_state(const struct warp *warp, const struct sm_commons *com
 
 void watchdog_observe(struct warp *warp, const struct sm_commons *commons) {
   struct watchdog *watchdog = &warp->watchdog;
-  if (watchdog->changes != commons->changes) {
+  // An atomic may wait for its mutex for longer than the proof takes.
+  if (watchdog->changes != commons->changes || (commons->holders && warp->unanswered_ordered)) {
     *watchdog = (struct watchdog){.changes = commons->changes};
     return;
   }

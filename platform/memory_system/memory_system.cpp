@@ -9,6 +9,8 @@
 #include "platform/dram/dram_crossbar.hpp"
 #include "platform/gmmu/gmmu.hpp"
 #include "platform/l2/l2_bank.hpp"
+#include "platform/mutex/mutex_holders.hpp"
+#include "platform/mutex/mutex_nodes.hpp"
 #include "platform/ring/rings.hpp"
 
 namespace gpuvp {
@@ -21,6 +23,7 @@ struct MemorySystem::Modules {
   std::vector<std::unique_ptr<DramChannel>> channels;
   std::unique_ptr<Gmmu> gmmu;
   std::unique_ptr<Rings> rings;
+  std::unique_ptr<MutexNodes> mutex_nodes;
   uint16_t hub_endpoint = 0;
 
   void add_l2(const GpuContext &context) {
@@ -54,6 +57,13 @@ struct MemorySystem::Modules {
       banks[bank]->ring.bind(rings->socket(bank_endpoint(&context.shape, bank)));
     }
   }
+
+  void add_mutex_nodes(const GpuContext &context) {
+    const mutex_protocol *protocol = mutex_protocol_of(context.configuration);
+    if (!protocol) return;
+    mutex_nodes = std::make_unique<MutexNodes>("mutexes", context, *protocol, rings->model());
+    mutex_nodes->ring.bind(rings->add_mutex_socket());
+  }
 };
 
 MemorySystem::MemorySystem(const GpuContext &context, const DramBinder &own_dram)
@@ -63,6 +73,7 @@ MemorySystem::MemorySystem(const GpuContext &context, const DramBinder &own_dram
   modules_->add_l2(context);
   modules_->add_dram(context, own_dram);
   modules_->add_gmmu_and_rings(context);
+  modules_->add_mutex_nodes(context);
 }
 
 MemorySystem::~MemorySystem() = default;

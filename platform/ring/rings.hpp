@@ -1,4 +1,4 @@
-// The rings, with a target socket for each endpoint. They must be the agenda's last client.
+// The rings, with a target socket for each endpoint. On the agenda they must follow all their endpoints.
 #pragma once
 
 #include <memory>
@@ -22,8 +22,9 @@ class Rings : public sc_core::sc_module, private Agenda::Client {
     const trace_scope trace = context.scope(*this);
     rings_init(&model_, &context.shape, &parameters, context.configuration.mode, &trace);
     context.recorder.counters.add(ring_counter_table, &model_.counters);
-    const auto inject = [this, trace, channel = log_open(&trace, "messages"), shape = &context.shape](message &sent) {
-      if (channel) message_log(&trace, channel, shape, &sent);
+    log_ = {trace, log_open(&trace, "messages"), &context.shape};
+    const auto inject = [this](message &sent) {
+      log_.note(sent);
       wake_at(rings_inject(&model_, &sent));
     };
     for (uint32_t endpoint = 0; endpoint < endpoint_count(&context.shape); endpoint++) {
@@ -35,11 +36,34 @@ class Rings : public sc_core::sc_module, private Agenda::Client {
 
   MessageTarget &socket(uint16_t endpoint) { return *sockets_.at(endpoint); }
 
+  // For the mutex nodes, under a scheme that has them. Call it once.
+  MessageTarget &add_mutex_socket() {
+    const auto deliver = [this](message &grant) {
+      log_.note(grant);
+      rings_deliver_grant(&model_, &grant);
+    };
+    sockets_.push_back(std::make_unique<MessageTarget>("mutex_nodes", deliver));
+    rings_connect_mutex_nodes(&model_, sockets_.back()->port());
+    return *sockets_.back();
+  }
+  rings &model() { return model_; }
+
  private:
+  struct Log {
+    trace_scope trace;
+    log_channel channel;
+    const gpu_parameters *shape;
+
+    void note(const message &sent) const {
+      if (channel) message_log(&trace, channel, shape, &sent);
+    }
+  };
+
   uint64_t run(uint64_t start, uint64_t limit) override { return rings_run(&model_, start, limit); }
   void start_timing(uint64_t /*cycle*/) override { model_.mode = MODE_AT; }
 
   rings model_{};
+  Log log_{};
   std::vector<std::unique_ptr<MessageTarget>> sockets_;
 };
 

@@ -2,10 +2,11 @@
 
 namespace gpuvp {
 
-SmCommons::SmCommons(const GpuContext &context) : model_(nullptr, sm_commons_destroy) {
+SmCommons::SmCommons(const GpuContext &context) : holders_(context), model_(nullptr, sm_commons_destroy) {
   const auto parameters = context.configuration.get<sm_parameters>(sm_parameter_table);
   model_.reset(
       sm_commons_create(&context.shape, &parameters, context.configuration.mode, &context.memory, best_vector_level()));
+  sm_commons_use_mutexes(model_.get(), holders_.get());
 }
 
 Sm::Sm(const sc_core::sc_module_name &name, const GpuContext &context, SmCommons &commons, uint32_t index)

@@ -6,6 +6,7 @@
 
 #include "platform/common/gpu_context.hpp"
 #include "platform/common/message_socket.hpp"
+#include "platform/mutex/mutex_holders.hpp"
 
 extern "C" {
 #include "models/sm/sm.h"
@@ -21,6 +22,7 @@ class SmCommons {
   sm_commons *get() const { return model_.get(); }
 
  private:
+  MutexHolders holders_;
   std::unique_ptr<sm_commons, void (*)(sm_commons *)> model_;
 };
 
