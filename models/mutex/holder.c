@@ -4,10 +4,10 @@
 
 enum { ALL_SECTORS = (1 << SECTORS_PER_LINE) - 1, GAUGE_BITS = 16 };
 
-// A fetch or a write-back.
+// A fetch, a write-back, or the reminder that a lingering holder sends itself.
 struct transfer {
   struct message message;         // first, so that a reply leads back here
-  struct tenure *tenure;          // NULL once a fetch has been thrown away
+  struct tenure *tenure;          // NULL once a fetch or a reminder is no longer wanted
   struct message_queue requests;  // those that a write-back's acknowledgement answers
   struct line_transfer line;
 };
@@ -27,7 +27,7 @@ struct tenure {
   uint64_t outside_changes;   // the GPU's count when the line was asked for
   bool is_granted, has_line, was_stored_to;
   bool failed;                                 // the line is not in memory
-  struct transfer *fetch, *latest_write_back;  // each while it is unanswered
+  struct transfer *fetch, *latest_write_back, *reminder;  // each while it is unanswered
   uint8_t line[LINE_BYTES];
 };
 
@@ -142,6 +142,8 @@ static bool only_reads(const struct message *request) { return request->ordered.
 static void release(struct mutex_holder *holder, struct tenure *tenure) {
   uint64_t cycle = later(holder->cycle, tenure->done_cycle);
   struct message message = mutex_message(holder, MESSAGE_RELEASE, tenure->address);
+  if (tenure->reminder) tenure->reminder->tenure = NULL;
+  tenure->reminder = NULL;
   move_gauge(holder, GAUGE_HELD, -1);
   message_send(&holder->setup.ring, &message, cycle);
   while (tenure->waiting.head && only_reads(tenure->waiting.head)) {
@@ -201,6 +203,19 @@ static void answer_all(struct mutex_holder *holder, struct message_queue *reques
   }
 }
 
+// Returns whether the holder keeps, for now, a mutex that it has finished with.
+static bool linger(struct mutex_holder *holder, struct tenure *tenure) {
+  const struct mutex_parameters *parameters = &holder->setup.all->parameters;
+  uint64_t last_cycle = tenure->done_cycle + parameters->linger_cycles;
+  if (!parameters->linger_cycles || last_cycle <= holder->cycle) return false;
+  if (tenure->waiting.head || tenure->performed == parameters->tenure) return false;
+  if (!tenure->reminder) {
+    tenure->reminder = new_transfer(holder, tenure, MESSAGE_RELEASE, &tenure->acquire);
+    message_reply(&holder->setup.answers, &tenure->reminder->message, last_cycle);
+  }
+  return true;
+}
+
 // Does all that the tenure is ready for, which may end it.
 static void advance(struct mutex_holder *holder, struct tenure *tenure) {
   if (!tenure->is_granted || !tenure->has_line) return;
@@ -219,7 +234,7 @@ static void advance(struct mutex_holder *holder, struct tenure *tenure) {
     message_queue_push(&tenure->latest_write_back->requests, message_queue_pop(&performed));
   }
   answer_all(holder, &performed);
-  if (!tenure->write_backs) release(holder, tenure);
+  if (!tenure->write_backs && !linger(holder, tenure)) release(holder, tenure);
 }
 
 void mutex_holder_submit(struct mutex_holder *holder, struct message *request, uint64_t cycle, uint64_t ready_cycle) {
@@ -300,8 +315,10 @@ void mutex_holder_receive(struct mutex_holder *holder, struct message *reply) {
   struct transfer *answer = (struct transfer *)reply;
   if (reply->kind == MESSAGE_FETCH) {
     take_line(holder, answer);
-  } else {
+  } else if (reply->kind == MESSAGE_WRITE_BACK) {
     take_acknowledgement(holder, answer);
+  } else if (answer->tenure) {
+    answer->tenure->reminder = NULL;
   }
   if (answer->tenure) advance(holder, answer->tenure);
   pool_give_back(&holder->setup.all->transfer_pool, answer);

@@ -46,7 +46,7 @@ struct mutex_holder_setup {
   uint16_t endpoint;
   struct message_port ring;
   struct message_port results;  // shown each request when it is performed; its cycle is when the values are ready
-  struct message_port answers;  // gets each request back, unless it went to its bank
+  struct message_port answers;  // gets each request that did not go to its bank, and the holder's reminders
   struct trace_scope trace;
 };
 
@@ -68,5 +68,5 @@ void mutex_holder_init(struct mutex_holder *holder, const struct mutex_holder_se
 // Takes a MESSAGE_PERFORM in `cycle`. Nothing comes of it before `ready_cycle`, when it has passed the L1.
 void mutex_holder_submit(struct mutex_holder *holder, struct message *request, uint64_t cycle, uint64_t ready_cycle);
 
-// Takes a grant, or the answer to a fetch or a write-back, in its cycle.
+// Takes a grant, the answer to a fetch or a write-back, or a reminder (a MESSAGE_RELEASE), in its cycle.
 void mutex_holder_receive(struct mutex_holder *holder, struct message *reply);

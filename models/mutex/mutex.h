@@ -13,6 +13,8 @@
     "Mutexes; a line's is its number modulo this count") \
   X(COUNT, tenure, "gpu.atomics.tenure", 32, RANGE(1, 65536), \
     "Requests that an SM may perform before it has to release a mutex") \
+  X(CYCLES, linger_cycles, "gpu.atomics.linger_cycles", 0, RANGE(0, 1000000), \
+    "How long an SM keeps a mutex after its latest request, in case another comes") \
   X(CYCLES, interval_cycles, "gpu.atomics.interval_cycles", 2, RANGE(1, 1000), \
     "Between two atomic operations on one address, in an SM that holds its mutex") \
   X(CYCLES, epoch_cycles, "gpu.atomics.epoch_cycles", 512, RANGE(1, 1000000), \

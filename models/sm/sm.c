@@ -158,6 +158,7 @@ void sm_handle_arrivals(struct sm *sm) {
     case MESSAGE_CANCEL_FAULT: translation_end_faults(sm, message); break;
     case MESSAGE_TRANSLATE: translation_answer(sm, (struct request *)message); break;
     case MESSAGE_ACQUIRE:
+    case MESSAGE_RELEASE:
     case MESSAGE_FETCH:
     case MESSAGE_WRITE_BACK: mutex_holder_receive(sm->holder, message); break;
     default: l1_answer(sm, (struct request *)message); break;

@@ -64,6 +64,7 @@ TEST_P(Scheme, GivesRightAnswersOnRandomMachines) {
       {"gpu.rings.mutex_link_width", {"1", "8"}},
       {"gpu.atomics.mutexes", {"1", "3", "1024"}},
       {"gpu.atomics.tenure", {"1", "32", "1000"}},
+      {"gpu.atomics.linger_cycles", {"0", "700"}},
       {"gpu.atomics.epoch_cycles", {"1", "200", "5000"}},
       {"driver.pages", {"base", "large"}},
   };

@@ -164,6 +164,18 @@ TEST(MutexHolder, ReleasesAfterATenureAndCountsItsWaits) {
   EXPECT_EQ(std::pair(rig.all.waits.counters.below_128, rig.all.waits.counters.below_512), std::pair(2UL, 2UL));
 }
 
+TEST(MutexHolder, LingersForTheNextRequest) {
+  Machine machine("dir", 1, 1);
+  machine.gpu.sms = 2;
+  machine.mutex.linger_cycles = 1000;
+  Rig rig(machine);
+  rig.submit(0, 0, 0);
+  const Request &other = rig.submit(1, 1, 0), &hit = rig.submit(1100, 0, 0);
+  rig.run();
+  EXPECT_EQ(hit.delivered_cycle, 1100 + kAtomic);
+  EXPECT_EQ(other.delivered_cycle, hit.delivered_cycle + 1000 + kGrant + kFetch + kAtomic);
+}
+
 TEST(MutexHolder, ALineOutsideMemoryFailsAndFreesItsMutex) {
   Machine machine("specfetch", 1, 1);
   machine.mutex.mutexes = 1;
@@ -293,6 +305,7 @@ Machine random_machine(const char *scheme, std::mt19937 &random) {
   machine.ring.mutex_link_bytes = pick({3, 8, 64});
   machine.mutex.mutexes = pick({1, 2, 7, 1024});
   machine.mutex.tenure = pick({1, 4, 32});
+  machine.mutex.linger_cycles = pick({0, 0, 5, 300});
   machine.mutex.epoch_cycles = pick({1, 20, 150, 512, 100000});
   return machine;
 }
@@ -351,6 +364,7 @@ TEST(RandomMutexMachines, StarveNoSm) {
     Machine machine = random_machine(kSchemes[seed % 4], random);
     const uint32_t own_lines = seed / 4 % 2 * 4, sms = machine.gpu.sms;
     machine.mutex.mutexes = 1024;
+    machine.mutex.linger_cycles = 0;
     Rig rig(machine);
     std::vector<uint32_t> served(sms);
     uint32_t left = 12 * sms * std::max(own_lines, 1U);
