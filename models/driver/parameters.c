@@ -26,3 +26,16 @@ const char *driver_victims_name(uint32_t index) {
   static const char *const names[] = {[DRIVER_VICTIMS_MIGRATION] = "migration", [DRIVER_VICTIMS_ACCESS] = "access"};
   return index < DRIVER_VICTIMS_COUNT ? names[index] : NULL;
 }
+
+const char *driver_files_name(uint32_t index) {
+  static const char *const names[] = {[DRIVER_FILES_NVME] = "nvme", [DRIVER_FILES_DIRECT] = "direct"};
+  return index < DRIVER_FILES_COUNT ? names[index] : NULL;
+}
+
+const char *driver_transfer_name(uint32_t index) {
+  static const char *const names[] = {[DRIVER_TRANSFER_ADAPTIVE] = "adaptive",
+                                      [DRIVER_TRANSFER_PAGE] = "page",
+                                      [DRIVER_TRANSFER_CLUSTER] = "cluster",
+                                      [DRIVER_TRANSFER_BLOCK] = "block"};
+  return index < DRIVER_TRANSFER_COUNT ? names[index] : NULL;
+}

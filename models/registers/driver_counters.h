@@ -40,7 +40,19 @@
   X(evicted_bytes, "driver.paging.evicted_bytes", "bytes", BOTH_MODES, "GPU memory that evictions freed") \
   X(held_faults, "driver.paging.held_faults", "faults", BOTH_MODES, "Times a fault waited out driver.paging.least_stay")
 
-#define DRIVER_COUNTERS(X) DRIVER_PAGE_COUNTERS(X) DRIVER_PAGING_COUNTERS(X)
+#define DRIVER_STORAGE_COUNTERS(X) \
+  X(demanded_bytes, "driver.page_cache.demanded_bytes", "bytes", BOTH_MODES, "Read because they were needed at once") \
+  X(read_ahead_bytes, "driver.page_cache.read_ahead_bytes", "bytes", BOTH_MODES, "Read before they were needed") \
+  X(cache_write_backs, "driver.page_cache.write_backs", "clusters", BOTH_MODES, \
+    "Written because too much had changed, rather than by a flush or a close") \
+  X(cache_spills, "driver.page_cache.spills", "clusters", BOTH_MODES, "Of volatile data, written for lack of memory") \
+  X(cache_evictions, "driver.page_cache.evictions", "clusters", BOTH_MODES, "Given up for lack of memory") \
+  X(dragon_page_transfers, "driver.dragon.page_transfers", "blocks", BOTH_MODES, \
+    "Times that a block's faults were served in pages of 4 KiB") \
+  X(dragon_cluster_transfers, "driver.dragon.cluster_transfers", "blocks", BOTH_MODES, "The same, in 64 KiB") \
+  X(dragon_block_transfers, "driver.dragon.block_transfers", "blocks", BOTH_MODES, "The same, with the whole 2 MiB")
+
+#define DRIVER_COUNTERS(X) DRIVER_PAGE_COUNTERS(X) DRIVER_PAGING_COUNTERS(X) DRIVER_STORAGE_COUNTERS(X)
 
 // X(NAME, its name under `driver` in the waveform, bits, the names of the values 0, 1, 2... or NULL)
 #define DRIVER_SIGNALS(X) \
@@ -48,7 +60,9 @@
   X(BATCH_FAULTS, "paging.batch_faults", 11, NULL) \
   X(MIGRATION_ADDRESS, "paging.address", 48, NULL) \
   X(MIGRATION_BYTES, "paging.bytes", 22, NULL) \
-  X(RESIDENT_BYTES, "paging.resident_bytes", 40, NULL)
+  X(RESIDENT_BYTES, "paging.resident_bytes", 40, NULL) \
+  X(CACHE_BYTES, "page_cache.bytes", 40, NULL) \
+  X(CACHE_DIRTY_BYTES, "page_cache.dirty_bytes", 40, NULL)
 // clang-format on
 
 #define DRIVER_COUNTER_FIELD(field, ...) uint64_t field;

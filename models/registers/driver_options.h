@@ -22,6 +22,15 @@ enum driver_compaction {
 enum driver_prefetcher { DRIVER_PREFETCHER_TREE, DRIVER_PREFETCHER_NONE, DRIVER_PREFETCHER_COUNT };
 enum driver_victims { DRIVER_VICTIMS_MIGRATION, DRIVER_VICTIMS_ACCESS, DRIVER_VICTIMS_COUNT };
 
+enum driver_files { DRIVER_FILES_NVME, DRIVER_FILES_DIRECT, DRIVER_FILES_COUNT };
+enum driver_transfer {
+  DRIVER_TRANSFER_ADAPTIVE,
+  DRIVER_TRANSFER_PAGE,
+  DRIVER_TRANSFER_CLUSTER,
+  DRIVER_TRANSFER_BLOCK,
+  DRIVER_TRANSFER_COUNT
+};
+
 #define DRIVER_MAX_BATCH_FAULTS 1024
 
 // clang-format off
@@ -53,7 +62,23 @@ enum driver_victims { DRIVER_VICTIMS_MIGRATION, DRIVER_VICTIMS_ACCESS, DRIVER_VI
   X(PICOSECONDS, least_stay_picoseconds, "driver.paging.least_stay", 20 * MICROSECONDS, \
     RANGE(10 * MICROSECONDS, 10000 * MICROSECONDS), "How long pages stay before a fault from the other side takes them")
 
-#define DRIVER_OPTIONS(X) DRIVER_PAGE_OPTIONS(X) DRIVER_PAGING_OPTIONS(X)
+#define DRIVER_STORAGE_OPTIONS(X) \
+  X(CHOICE, files, "driver.files", DRIVER_FILES_NVME, CHOICES(driver_files_name), \
+    "How read, write and mmap reach a file: through the page cache and NVMe (nvme), or in no time (direct)") \
+  X(BYTES, cache_limit_bytes, "driver.page_cache.limit", 256 * MIB, RANGE(0, 64 * GIB), \
+    "The most memory that the page cache takes while DRAGON maps no file; 0 for no limit") \
+  X(BYTES, read_ahead_bytes, "driver.page_cache.read_ahead", 4 * MIB, MULTIPLES(64 * KIB, 0, GIB), \
+    "How far ahead a file that is read in order may be read") \
+  X(FLAG, writes_in_background, "driver.page_cache.background_write_back", true, TRUE_OR_FALSE, \
+    "Whether changes are written while their writer goes on") \
+  X(COUNT, background_percent, "driver.page_cache.background_percent", 10, RANGE(0, 100), \
+    "Changes beyond this share of the memory that the page cache could have are written in the background") \
+  X(COUNT, throttle_percent, "driver.page_cache.throttle_percent", 20, RANGE(0, 100), \
+    "Beyond this share, writers wait") \
+  X(CHOICE, dragon_transfers, "driver.dragon.transfers", DRIVER_TRANSFER_ADAPTIVE, CHOICES(driver_transfer_name), \
+    "What the GPU's fault on a mapped file brings: a page (4 KiB), a cluster (64 KiB) or a block (2 MiB)")
+
+#define DRIVER_OPTIONS(X) DRIVER_PAGE_OPTIONS(X) DRIVER_PAGING_OPTIONS(X) DRIVER_STORAGE_OPTIONS(X)
 // clang-format on
 
 #define DRIVER_OPTION_FLAG bool

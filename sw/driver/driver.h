@@ -14,6 +14,8 @@
 #define GPUVP_HOST_PAGE_BYTES UINT64_C(4096)
 #define GPUVP_NO_DEADLINE UINT64_MAX
 
+struct cached_file;
+
 // Each service gets `system` back as its first argument. `process` is what gpuvp_driver_open was given.
 // The driver holds the lock whenever it calls any service but `lock`.
 struct gpuvp_services {
@@ -77,6 +79,16 @@ struct gpuvp_services {
   void *(*allocate_uncleared_dma)(void *system, size_t bytes, uint64_t *bus_address);
   // How much DMA memory there is to be had.
   uint64_t (*free_memory_bytes)(void *system);
+
+  // DRAGON needs those of managed memory, and the next three. All may sleep.
+
+  // Makes the start of a file that the process has open a namespace and a file of page_cache.h, for one mapping alone:
+  // `bytes` of it, or all if it is shorter. NULL if it cannot.
+  struct cached_file *(*open_file)(void *system, void *process, int32_t descriptor, uint64_t bytes, bool writable);
+  // A flush has ended, so what else has been cached of the file is out of date.
+  void (*file_changed)(void *system, struct cached_file *file);
+  // Its pages have been dropped. `lost_changes` tells of a failure that no request could report to the process.
+  void (*close_file)(void *system, struct cached_file *file, bool lost_changes);
 };
 
 struct gpuvp_driver;

@@ -30,6 +30,7 @@ enum gpuvp_status {
   GPUVP_INVALID_CONFIGURATION = 4,  // a grid or a block of a size that the GPU does not take
   GPUVP_OUT_OF_RESOURCES = 5,       // a block needs more registers than an SM has
   GPUVP_NOT_READY = 6,
+  GPUVP_STORAGE_ERROR = 16,  // a file could not be mapped, or its changes could not be written
 
   // Faults. The first one drops the context's remaining work, and is from then on the answer to its requests.
   GPUVP_FIRST_FAULT = 64,
@@ -127,6 +128,27 @@ struct gpuvp_load_request {
   uint64_t source_bytes;
 };
 #define GPUVP_LOAD_IMAGE GPUVP_REQUEST(6, struct gpuvp_load_request)
+
+// With neither GPUVP_FILE_WRITE nor GPUVP_FILE_VOLATILE, a store is an error.
+#define GPUVP_FILE_READ 0x1u      // without it, pages start as zeros
+#define GPUVP_FILE_WRITE 0x2u     // changes go to the file
+#define GPUVP_FILE_EMPTY 0x4u     // the file is known to hold only zeros
+#define GPUVP_FILE_VOLATILE 0x8u  // pages start as zeros, and changes go to the file only when memory is short
+#define GPUVP_FILE_KEEP 0x10u     // changes are not written in the background
+
+// DRAGON: makes the start of an open file managed memory. A file that is to be written must hold `bytes` at least.
+struct gpuvp_file_request {
+  int32_t descriptor;
+  uint32_t flags;
+  uint64_t bytes;
+  uint64_t address;  // the result of mapping
+};
+#define GPUVP_MAP_FILE GPUVP_REQUEST(48, struct gpuvp_file_request)
+// These take the address. They wait for the context's work, and write and sync the changes, even after a fault.
+#define GPUVP_FLUSH_FILE GPUVP_REQUEST(49, struct gpuvp_file_request)
+#define GPUVP_UNMAP_FILE GPUVP_REQUEST(50, struct gpuvp_file_request)
+// Also takes new flags, and the descriptor again.
+#define GPUVP_REMAP_FILE GPUVP_REQUEST(51, struct gpuvp_file_request)
 
 // The requests below put work on the stream that `queue` names, where it runs in order. Stream 0 is the default one:
 // its work follows all earlier work of the blocking streams, and theirs follows its.

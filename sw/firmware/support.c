@@ -2,11 +2,38 @@
 
 typedef uint64_t __attribute__((may_alias)) word;
 
+enum { WORD_BITS = 64, WORDS_AT_ONCE = 8, WORDS_COPIED_AT_ONCE = 16, WORDS_AHEAD = 48 };
+
+// The cores have no prefetcher, but a load that nothing waits for does as well.
+static inline void prefetch(const word *address) { __asm__ volatile("ld zero, %0" : : "m"(*address)); }
+
+// Two cache lines' worth. `from` may lie `skew` bits before the first byte.
+static inline void copy_words(word *to, const word *from, unsigned skew, const void *end) {
+  if ((const void *)(to + WORDS_AHEAD + WORDS_COPIED_AT_ONCE) <= end) {
+    prefetch(from + WORDS_AHEAD);
+    prefetch(from + WORDS_AHEAD + WORDS_AT_ONCE);
+  }
+  word words[WORDS_COPIED_AT_ONCE + 1];
+#pragma GCC unroll 16
+  for (int i = 0; i < WORDS_COPIED_AT_ONCE; i++) words[i] = from[i];
+  words[WORDS_COPIED_AT_ONCE] = skew ? from[WORDS_COPIED_AT_ONCE] : 0;
+#pragma GCC unroll 16
+  for (int i = 0; i < WORDS_COPIED_AT_ONCE; i++) {
+    to[i] = skew ? words[i] >> skew | words[i + 1] << (WORD_BITS - skew) : words[i];
+  }
+}
+
 void *memcpy(void *destination, const void *source, size_t bytes) {
+  const size_t step = WORDS_COPIED_AT_ONCE * sizeof(word);
   uint8_t *to = destination, *end = to + bytes;
   const uint8_t *from = source;
-  if (((uintptr_t)to - (uintptr_t)from) % sizeof(word) == 0) {
-    while (to < end && (uintptr_t)to % sizeof(word)) *to++ = *from++;
+  while (to < end && (uintptr_t)to % sizeof(word)) *to++ = *from++;
+  unsigned skew_bytes = (uintptr_t)from % sizeof(word);
+  if (skew_bytes) {
+    for (; to + step <= end; to += step, from += step)
+      copy_words((word *)to, (const word *)(from - skew_bytes), 8 * skew_bytes, end);
+  } else {
+    for (; to + step <= end; to += step, from += step) copy_words((word *)to, (const word *)from, 0, end);
     for (; to + sizeof(word) <= end; to += sizeof(word), from += sizeof(word)) *(word *)to = *(const word *)from;
   }
   while (to < end) *to++ = *from++;
@@ -14,7 +41,6 @@ void *memcpy(void *destination, const void *source, size_t bytes) {
 }
 
 void *memset(void *destination, int value, size_t bytes) {
-  enum { WORDS_AT_ONCE = 8 };
   uint8_t *to = destination, *end = to + bytes;
   word pattern = (uint8_t)value * UINT64_C(0x0101010101010101);
   while (to < end && (uintptr_t)to % sizeof(word)) *to++ = (uint8_t)value;

@@ -96,6 +96,12 @@ cudaError_t gpuvp_request(uint32_t request, void *argument) {
   return status >= GPUVP_FIRST_FAULT ? note_fault(status) : error_of(status);
 }
 
+enum gpuvp_status gpuvp_request_despite_fault(uint32_t request, void *argument) {
+  int status = ioctl(descriptor, request, argument);
+  if (status >= GPUVP_FIRST_FAULT) note_fault(status);
+  return status < 0 ? GPUVP_INVALID_VALUE : (enum gpuvp_status)status;  // with no context, nothing is valid
+}
+
 bool gpuvp_rescue(void *destination, uint64_t source, uint64_t bytes) {
   struct gpuvp_copy_request copy = {.queue = gpuvp_own_stream(),
                                     .flags = GPUVP_COPY_WAIT | GPUVP_COPY_AFTER_FAULT,

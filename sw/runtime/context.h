@@ -22,6 +22,8 @@ const struct gpuvp_device_request *gpuvp_device(void);
 
 // Enters the context, and makes a request of the driver.
 cudaError_t gpuvp_request(uint32_t request, void *argument);
+// For a request that the driver serves after a fault too. Returns the driver's own status.
+enum gpuvp_status gpuvp_request_despite_fault(uint32_t request, void *argument);
 // Reads GPU memory, even after a fault.
 bool gpuvp_rescue(void *destination, uint64_t source, uint64_t bytes);
 

@@ -15,6 +15,18 @@ static long size_of(struct file *file) {
   return error ? error : (long)status.bytes;
 }
 
+static struct thread_queue position_waiters;
+
+static void take_position(struct file *file) {
+  while (file->position_is_taken) thread_wait(&position_waiters, NEVER, WAIT_FOR_DEVICE);
+  file->position_is_taken = true;
+}
+
+static void give_position(struct file *file) {
+  file->position_is_taken = false;
+  while (position_waiters.first) thread_wake(position_waiters.first, WAKE_EVENT);
+}
+
 // Moves the file's position on, unless given an offset.
 static long transfer(uint64_t descriptor, enum direction direction, uint64_t buffer, uint64_t bytes,
                      const uint64_t *offset) {
@@ -24,12 +36,14 @@ static long transfer(uint64_t descriptor, enum direction direction, uint64_t buf
   if (offset && *offset > INT64_MAX) return -EINVAL;
 
   file_hold(file);  // against a close by another thread, should this one wait
+  if (!offset) take_position(file);
   long moved = file_transfer_user(file, direction, &this_process()->space, buffer, min(bytes, MAX_TRANSFER_BYTES),
                                   offset ? *offset : file->position);
   if (moved > 0 && !offset) {
     bool appended = direction == FILE_WRITE && file->flags & O_APPEND;
     file->position = appended ? (uint64_t)size_of(file) : file->position + (uint64_t)moved;
   }
+  if (!offset) give_position(file);
   file_release(file);
   if (moved == -EPIPE) signal_thread(this_thread(), SIGPIPE);
   return moved;
@@ -156,7 +170,10 @@ static long sys_fstat(uint64_t descriptor, uint64_t destination) {
 static long sys_ftruncate(uint64_t descriptor, uint64_t bytes) {
   struct file *file = file_at(descriptor);
   if (!file) return -EBADF;
-  return file->type->truncate ? file->type->truncate(file, bytes) : -EINVAL;
+  if (!file->type->truncate) return -EINVAL;
+  long result = file->type->truncate(file_hold(file), bytes);
+  file_release(file);
+  return result;
 }
 
 static long sys_fchmod(uint64_t descriptor, uint64_t permissions) {
@@ -168,7 +185,10 @@ static long sys_fchmod(uint64_t descriptor, uint64_t permissions) {
 static long sys_fsync(uint64_t descriptor) {
   struct file *file = file_at(descriptor);
   if (!file) return -EBADF;
-  return file->type->sync ? file->type->sync(file) : -EINVAL;
+  if (!file->type->sync) return -EINVAL;
+  long result = file->type->sync(file_hold(file));
+  file_release(file);
+  return result;
 }
 
 static long sys_fallocate(uint64_t descriptor, uint64_t mode, uint64_t offset, uint64_t bytes) {
@@ -199,7 +219,7 @@ static long sys_getdents64(uint64_t descriptor, uint64_t buffer, uint64_t capaci
   }
 }
 
-// No file ever makes a program wait in simulated time, so each is always ready.
+// Every file counts as ready, as a regular file does in Linux.
 static long sys_ppoll(uint64_t requests, uint64_t count, uint64_t timeout) {
   if (count > MAX_DESCRIPTORS) return -EINVAL;
   long ready = 0;

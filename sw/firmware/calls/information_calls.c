@@ -6,6 +6,7 @@
 
 #include "sw/firmware/calls/calls.h"
 #include "sw/firmware/files/devices.h"
+#include "sw/firmware/files/storage.h"
 #include "sw/firmware/machine/interrupts.h"
 
 static long sys_uname(uint64_t destination) {
@@ -18,6 +19,7 @@ static long sys_sysinfo(uint64_t destination) {
       .uptime = (long)(time_ns() / 1000000000),
       .totalram = frames_total_bytes(),
       .freeram = frames_free_bytes(),
+      .bufferram = storage_reclaimable_bytes(),
       .procs = 1,
       .mem_unit = 1,
   };

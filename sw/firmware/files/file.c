@@ -5,6 +5,7 @@
 
 #include "sw/firmware/files/devices.h"
 #include "sw/firmware/files/hosted.h"
+#include "sw/firmware/files/storage.h"
 #include "sw/firmware/memory/heap.h"
 #include "sw/firmware/memory/paging.h"
 
@@ -52,6 +53,15 @@ bool file_allows(const struct file *file, enum direction direction) {
   return (file->flags & O_ACCMODE) != (direction == FILE_READ ? O_WRONLY : O_RDONLY);
 }
 
+long file_transfer_all(struct file *file, enum direction direction, void *buffer, uint64_t bytes, uint64_t offset) {
+  uint64_t done = 0;
+  for (long moved = 1; done < bytes && moved; done += (uint64_t)moved) {
+    moved = file->type->transfer(file, direction, (uint8_t *)buffer + done, bytes - done, offset + done);
+    if (moved < 0) return moved;
+  }
+  return (long)done;
+}
+
 long file_transfer_user(struct file *file, enum direction direction, struct address_space *space, uint64_t address,
                         uint64_t bytes, uint64_t offset) {
   if (!file_allows(file, direction)) return -EBADF;
@@ -59,11 +69,16 @@ long file_transfer_user(struct file *file, enum direction direction, struct addr
   uint64_t done = 0;
   while (done < bytes) {
     uint8_t *span = NULL;
-    long found = user_span(space, address + done, bytes - done, direction == FILE_READ ? PROT_WRITE : PROT_READ, &span);
+    uint64_t most = file->inode ? min(bytes - done, CACHE_CLUSTER_BYTES) : bytes - done;
+    long found = user_span(space, address + done, most, direction == FILE_READ ? PROT_WRITE : PROT_READ, &span);
     long moved = found < 0 ? found : file->type->transfer(file, direction, span, (uint64_t)found, offset + done);
+    if (moved == -EINPROGRESS) {
+      storage_wait();
+      continue;
+    }
     if (moved < 0) return done ? (long)done : moved;
     done += (uint64_t)moved;
-    if (moved < found) break;
+    if (file->inode ? !moved : moved < found) break;
   }
   return (long)done;
 }

@@ -31,7 +31,9 @@ struct file {
   uint64_t flags;  // O_ flags
   bool seekable;
   uint64_t position;
-  union {  // for the type's own use
+  bool position_is_taken;  // by a transfer, which may sleep
+  struct inode *inode;     // if it is behind the page cache
+  union {                  // for the type's own use
     uint64_t number;
     void *object;
   };
@@ -40,7 +42,8 @@ struct file {
 // All but `status` may be NULL.
 struct file_type {
   long (*status)(struct file *file, struct file_status *status);
-  // Returns the bytes moved. Only a seekable file heeds the offset.
+  // Returns the bytes moved, which for a seekable file may be few although more would follow. Only such a file heeds
+  // the offset. It never sleeps, since the buffer might go meanwhile: after -EINPROGRESS, call storage_wait and repeat.
   long (*transfer)(struct file *file, enum direction direction, void *buffer, uint64_t bytes, uint64_t offset);
   long (*truncate)(struct file *file, uint64_t bytes);
   long (*set_permissions)(struct file *file, uint64_t permissions);
@@ -82,7 +85,10 @@ struct file *file_hold(struct file *file);
 long file_release(struct file *file);
 bool file_allows(const struct file *file, enum direction direction);
 
-// Moves bytes straight between a file and a process's frames. Returns how many.
+// Repeats a seekable file's `transfer` until all has moved or the file ends. It may fail halfway, as with -EINPROGRESS.
+long file_transfer_all(struct file *file, enum direction direction, void *buffer, uint64_t bytes, uint64_t offset);
+
+// Moves bytes straight between a file and a process's frames. Returns how many. May sleep.
 struct address_space;
 long file_transfer_user(struct file *file, enum direction direction, struct address_space *space, uint64_t address,
                         uint64_t bytes, uint64_t offset);

@@ -6,6 +6,7 @@
 #include "sw/driver/driver.h"
 #include "sw/driver/ioctl.h"
 #include "sw/firmware/files/devices.h"
+#include "sw/firmware/files/storage.h"
 #include "sw/firmware/machine/interrupts.h"
 #include "sw/firmware/machine/riscv.h"
 #include "sw/firmware/machine/simulator.h"
@@ -139,6 +140,9 @@ static const struct gpuvp_services services = {
     .counters = counters_of,
     .program = program_of,
     .trace = trace,
+    .open_file = storage_open_file,
+    .file_changed = storage_file_changed,
+    .close_file = storage_close_file,
 };
 
 static void serve_interrupt(void) { gpuvp_driver_interrupt(driver); }
@@ -156,17 +160,20 @@ static long close(struct file *file) {
 
 void gpu_configure(const struct boot_block *block) { boot_block = block; }
 
-static struct gpuvp_driver *start_driver(void) {
+const struct gpuvp_services *gpu_services(void) { return &services; }
+
+struct driver_options gpu_driver_options(void) {
   struct driver_options options = {0};
   memcpy(&options, (const char *)boot_block + boot_block->driver_options_offset,
          min(sizeof options, boot_block->driver_options_bytes));
-  return gpuvp_driver_start(&services, &options);
+  return options;
 }
 
 long gpu_open(struct file *file) {
   static const struct file_type type = {.status = device_status, .control = control, .close = close};
   if (!driver) {
-    driver = start_driver();
+    struct driver_options options = gpu_driver_options();
+    driver = gpuvp_driver_start(&services, &options);
     if (!driver) return -ENODEV;
     interrupt_connect(BOARD_GPU_INTERRUPT, serve_interrupt);
   }

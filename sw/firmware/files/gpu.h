@@ -2,8 +2,12 @@
 #pragma once
 
 #include "models/registers/boot.h"
+#include "sw/driver/driver.h"
 #include "sw/firmware/files/file.h"
 
 // Keeps the options for the first open, which starts the driver.
 void gpu_configure(const struct boot_block *block);
+// The page cache shares these.
+const struct gpuvp_services *gpu_services(void);
+struct driver_options gpu_driver_options(void);
 long gpu_open(struct file *file);

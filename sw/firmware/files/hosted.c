@@ -2,6 +2,7 @@
 
 #include <linux/fcntl.h>
 
+#include "sw/firmware/files/cached.h"
 #include "sw/firmware/machine/simulator.h"
 
 _Static_assert(sizeof(struct directory_entry) == sizeof(struct semihosting_entry), "entries are read in place");
@@ -34,7 +35,7 @@ static long read_directory(struct file *file, uint64_t index, struct directory_e
   return SEMIHOST(READ_DIRECTORY, file->number, index, (uintptr_t)entry);
 }
 
-static const struct file_type hosted_file = {
+const struct file_type hosted_file = {
     .status = file_status,
     .transfer = transfer,
     .truncate = truncate,
@@ -60,16 +61,21 @@ static uint64_t directory_of(const struct path *path) {
 // The two arguments that name a path.
 #define PATH(path) directory_of(path), (uintptr_t)(path)->text
 
-static long open(const struct path *path, struct file *file, uint64_t permissions) {
-  long handle = SEMIHOST(OPEN, PATH(path), file->flags, permissions);
-  if (handle < 0) return handle;
-  hosted_adopt(file, (uint64_t)handle);
-  return 0;
-}
-
 static long path_status(const struct path *path, bool follow_link, struct file_status *status) {
   struct semihosting_status hosted = {0};
   return convert_status(SEMIHOST(PATH_STATUS, PATH(path), (uintptr_t)&hosted, follow_link), &hosted, status);
+}
+
+static long open(const struct path *path, struct file *file, uint64_t permissions) {
+  struct file *directory = path->directory ? file_hold(path->directory) : NULL;  // against a close while this sleeps
+  struct file_status status;
+  if (file->flags & O_TRUNC && cached_any() && path_status(path, true, &status) == 0) cached_settle(status.identity);
+  long handle = SEMIHOST(OPEN, PATH(path), file->flags, permissions);
+  if (directory) file_release(directory);
+  if (handle < 0) return handle;
+  hosted_adopt(file, (uint64_t)handle);
+  cached_adopt(file);
+  return 0;
 }
 
 static long access(const struct path *path, uint64_t mode) { return SEMIHOST(ACCESS, PATH(path), mode); }

@@ -3,6 +3,7 @@
 #include <linux/errno.h>
 
 #include "sw/firmware/files/file.h"
+#include "sw/firmware/files/storage.h"
 #include "sw/firmware/machine/core.h"
 #include "sw/firmware/memory/heap.h"
 
@@ -107,27 +108,37 @@ int space_map(struct address_space *space, const struct area *area) {
   return 0;
 }
 
-static int write_back_area(struct address_space *space, const struct area *area, uint64_t start, uint64_t end) {
+// Moves *address on to the end of the area or the range, unless it stops with -EINPROGRESS.
+static int write_back_area(struct address_space *space, const struct area *area, uint64_t *address, uint64_t end) {
   struct file_status status;
   long result = area->file->type->status(area->file, &status);
-  for (uint64_t address = start; address < end && result >= 0;) {
-    struct page page = page_table_find(space->page_table, address);
-    uint64_t offset = area->file_offset + (address - area->start);
+  while (*address < end && result >= 0) {
+    struct page page = page_table_find(space->page_table, *address);
+    uint64_t offset = area->file_offset + (*address - area->start);
     if (*page.entry & PAGE_DIRTY && offset < status.bytes) {
       uint64_t bytes = min(PAGE_BYTES, status.bytes - offset);
-      result = area->file->type->transfer(area->file, FILE_WRITE, page_frame(*page.entry), bytes, offset);
+      result = file_transfer_all(area->file, FILE_WRITE, page_frame(*page.entry), bytes, offset);
+      if (result == -EINPROGRESS) return -EINPROGRESS;
       if (result >= 0 && (uint64_t)result < bytes) result = -ENOSPC;
     }
-    address = page_end(page, address);
+    *address = page_end(page, *address);
   }
+  *address = end;
   return result < 0 ? (int)result : 0;
 }
 
 int space_write_back(struct address_space *space, uint64_t start, uint64_t end) {
   int first_error = 0;
-  for (const struct area *area = area_from(space, start); area && area->start < end; area = area->next) {
-    int error = area->shared ? write_back_area(space, area, max(start, area->start), min(end, area->end)) : 0;
-    if (!first_error) first_error = error;
+  for (const struct area *area = area_from(space, start); area && max(start, area->start) < end;) {
+    start = max(start, area->start);
+    int error = area->shared ? write_back_area(space, area, &start, min(end, area->end)) : 0;
+    if (error == -EINPROGRESS) {
+      storage_wait();
+      area = area_from(space, start);
+    } else {
+      if (!first_error) first_error = error;
+      area = area->next;
+    }
   }
   return first_error;
 }
@@ -162,11 +173,12 @@ void space_destroy(struct address_space *space) {
 }
 
 static int empty_range(struct address_space *space, uint64_t start, uint64_t end) {
-  if (!cut(space, start) || !cut(space, end)) return -ENOMEM;
-  int error = space_write_back(space, start, end);
   // What could not be saved stays mapped, and is reported when the process ends.
-  if (!error) free_pages(space, start, end);
-  return error;
+  int error = space_write_back(space, start, end);
+  if (error) return error;
+  if (!cut(space, start) || !cut(space, end)) return -ENOMEM;
+  free_pages(space, start, end);
+  return 0;
 }
 
 int space_unmap(struct address_space *space, uint64_t start, uint64_t end) {

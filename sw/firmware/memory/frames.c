@@ -18,6 +18,7 @@ struct frame {
 static struct frame *frames;
 static uint64_t frame_limit, total_count, free_count, pin_count;
 static uint32_t free_lists[ORDERS];
+static bool (*reclaim)(void);
 
 static uint64_t number_of(const void *frame) { return ((uintptr_t)frame - BOARD_RAM_BASE) / PAGE_BYTES; }
 static void *address_of(uint64_t number) { return (void *)(BOARD_RAM_BASE + number * PAGE_BYTES); }
@@ -67,9 +68,19 @@ void frames_init(uintptr_t start, uintptr_t end) {
   free_range(first, total_count);
 }
 
+void frames_reclaim_with(bool (*function)(void)) { reclaim = function; }
+
+// Of the smallest free block that will do, or ORDERS.
+static unsigned order_for(uint64_t count) {
+  for (;;) {
+    unsigned order = 0;
+    while (order < ORDERS && (bit(order) < count || !free_lists[order])) order++;
+    if (order < ORDERS || !reclaim || !reclaim()) return order;
+  }
+}
+
 void *frames_take(uint64_t count) {
-  unsigned order = 0;
-  while (order < ORDERS && (bit(order) < count || !free_lists[order])) order++;
+  unsigned order = order_for(count);
   if (order == ORDERS) return NULL;
 
   uint64_t first = free_lists[order];

@@ -3,6 +3,7 @@
 #include <linux/errno.h>
 
 #include "sw/firmware/files/file.h"
+#include "sw/firmware/files/storage.h"
 #include "sw/firmware/machine/core.h"
 
 // A trap costs far more than a page does, so each one maps the page's neighbours too.
@@ -38,6 +39,13 @@ static enum fault map_cluster(struct address_space *space, const struct area *ar
   uint64_t lowest = max(area->start, align_down(address, CLUSTER_BYTES));
   uint64_t limit = min(contents_end(area), align_down(address, CLUSTER_BYTES) + CLUSTER_BYTES);
   if (address >= limit) return FAULT_FILE;
+  // Frames are taken only once the disk has answered.
+  uint8_t probe;
+  if (area->file && area->file->inode &&
+      file_transfer_all(area->file, FILE_READ, &probe, 1, area->file_offset + (address - area->start)) ==
+          -EINPROGRESS) {
+    return FAULT_AWAITS_FILE;
+  }
   uint64_t *entry = page_table_make(space->page_table, address, PAGE_BYTES);
   if (!entry) return FAULT_OUT_OF_MEMORY;
 
@@ -55,9 +63,10 @@ static enum fault map_cluster(struct address_space *space, const struct area *ar
   uint64_t count = before + after;
   if (area->file) {
     uint64_t offset = area->file_offset + (address - before * PAGE_BYTES - area->start);
-    if (area->file->type->transfer(area->file, FILE_READ, frames, count * PAGE_BYTES, offset) < 0) {
+    long result = file_transfer_all(area->file, FILE_READ, frames, count * PAGE_BYTES, offset);
+    if (result < 0) {
       frames_give(frames, count);
-      return FAULT_FILE;
+      return result == -EINPROGRESS ? FAULT_AWAITS_FILE : result == -ENOMEM ? FAULT_OUT_OF_MEMORY : FAULT_FILE;
     }
     if (area->protection & PROT_EXEC) cores_flush(space->page_table, STALE_CODE);
   }
@@ -68,7 +77,7 @@ static enum fault map_cluster(struct address_space *space, const struct area *ar
   return FAULT_NONE;
 }
 
-enum fault page_in(struct address_space *space, uint64_t address, unsigned access) {
+static enum fault try_page_in(struct address_space *space, uint64_t address, unsigned access) {
   const struct area *area = space_find_area(space, address);
   if (!area) return FAULT_UNMAPPED;
   if (!(access == PROT_READ ? area->protection : area->protection & access)) return FAULT_FORBIDDEN;
@@ -76,13 +85,25 @@ enum fault page_in(struct address_space *space, uint64_t address, unsigned acces
   if (*page_table_find(space->page_table, address).entry) {
     this_core()->stale |= STALE_TLB;  // it may hold the entry as it was
   } else {
-    space->faults++;
     enum fault fault =
         map_large_page(space, area, address) ? FAULT_NONE : map_cluster(space, area, align_down(address, PAGE_BYTES));
     if (fault) return fault;
+    space->faults++;
   }
   if (access == PROT_WRITE) *page_table_find(space->page_table, address).entry |= area_page_flags(area, true);
   return FAULT_NONE;
+}
+
+// The areas may change during a sleep, so each try starts afresh.
+enum fault page_in(struct address_space *space, uint64_t address, unsigned access) {
+  for (;;) {
+    enum fault fault = try_page_in(space, address, access);
+    if (fault == FAULT_AWAITS_FILE) {
+      storage_wait();
+    } else if (fault != FAULT_OUT_OF_MEMORY || !storage_make_room()) {
+      return fault;
+    }
+  }
 }
 
 long user_span(struct address_space *space, uint64_t address, uint64_t bytes, unsigned access, uint8_t **span) {

@@ -3,9 +3,9 @@
 
 #include "sw/firmware/memory/address_space.h"
 
-enum fault { FAULT_NONE, FAULT_UNMAPPED, FAULT_FORBIDDEN, FAULT_FILE, FAULT_OUT_OF_MEMORY };
+enum fault { FAULT_NONE, FAULT_UNMAPPED, FAULT_FORBIDDEN, FAULT_FILE, FAULT_OUT_OF_MEMORY, FAULT_AWAITS_FILE };
 
-// Makes the page allow the access, if its area does.
+// Makes the page allow the access, if its area does. May sleep, and never returns FAULT_AWAITS_FILE.
 enum fault page_in(struct address_space *space, uint64_t address, unsigned access);
 
 // Finds the start of a range in RAM, paging it in. Returns how many of its bytes are contiguous there, or a negated

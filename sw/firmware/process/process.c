@@ -4,6 +4,7 @@
 
 #include "sw/firmware/files/console.h"
 #include "sw/firmware/files/hosted.h"
+#include "sw/firmware/files/storage.h"
 #include "sw/firmware/machine/simulator.h"
 #include "sw/firmware/memory/heap.h"
 #include "sw/firmware/memory/paging.h"
@@ -80,14 +81,17 @@ struct thread *process_find_thread(const struct process *process, uint64_t id) {
 
 static void finish(struct process *process, int status) {
   descriptors_close_all(&process->descriptors);
-  if (space_write_back(&process->space, 0, SPACE_END) < 0) {
+  if (space_write_back(&process->space, 0, SPACE_END) < 0 || process->lost_changes) {
     report("%s: its changes to a mapped file could not be written", process->name);
     if (!status) status = STATUS_PLATFORM_ERROR;
   }
   SEMIHOST(END_PROGRAM, process->space.program, (uint64_t)status);
   if (!run_status) run_status = status;
   // Nobody would get the memory of the last process, so freeing it would only cost time.
-  if (--living_count == 0) end_run(run_status);
+  if (--living_count == 0) {
+    storage_stop();
+    end_run(run_status);
+  }
   if (process->directory) file_release(process->directory);
   space_destroy(&process->space);
   heap_give(process, sizeof *process);

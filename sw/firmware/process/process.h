@@ -22,6 +22,7 @@ struct process {
   uint64_t ended_threads_busy_ns;
 
   bool ending;
+  bool lost_changes;  // to a file that DRAGON mapped
   int status;
   bool reported_calls[SYSTEM_CALL_LIMIT];  // the unknown ones that it has made
 };
