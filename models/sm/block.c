@@ -99,7 +99,7 @@ void block_start_warps(struct sm *sm, struct block *block) {
   for (uint32_t number = 0; number < block->warp_count; number++) {
     struct warp *warp = block_warp(sm, block, number);
     uint8_t slot = block->warp_slots[number];
-    *warp = (struct warp){.registers = register_file_take(&commons->register_file),
+    *warp = (struct warp){.registers = register_file_take(&commons->register_file, kernel->launch),
                           .kernel = kernel,
                           .block = block,
                           .accounted_cycle = sm->cycle,
@@ -138,7 +138,7 @@ static void end_warp(struct sm *sm, struct warp *warp) {
   if (warp->status == STATUS_QUEUED) warp_dequeue(sm, warp);
   warp_count_stall(sm, warp, stamp_of(sm->cycle + 1, warp_waits_for(warp)));
   trace_warp_state(sm, warp, later(sm->cycle + 1, warp->accounted_cycle), WARP_IDLE);
-  register_file_give_back(&sm->commons->register_file, warp->registers);
+  register_file_give_back(&sm->commons->register_file, warp->registers, warp->kernel->launch, warp->kernel->rows_used);
   paths_release(&warp->paths, &sm->commons->path_storage);
   warp->status = STATUS_ENDED;
   warp->block->living_warps--;

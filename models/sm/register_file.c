@@ -23,17 +23,33 @@ uint32_t register_row_offset(const struct register_file *file, unsigned row) {
   return row / ROWS_PER_PLANE * file->plane_bytes + row % ROWS_PER_PLANE * file->row_bytes;
 }
 
-uint8_t *register_file_take(struct register_file *file) {
+// What a free warp's ROW_DISCARD holds.
+struct free_warp {
+  uint8_t *next;
+  uint32_t last_user;
+};
+
+static uint32_t user_of(const struct launch *launch) { return (uint32_t)launch->program << 16 | launch->address_space; }
+
+uint8_t *register_file_take(struct register_file *file, const struct launch *launch) {
   uint8_t *registers = file->free_warps;
   if (registers) {
-    memcpy((void *)&file->free_warps, registers + register_row_offset(file, ROW_DISCARD), sizeof registers);
+    struct free_warp found;
+    memcpy(&found, registers + register_row_offset(file, ROW_DISCARD), sizeof found);
+    file->free_warps = found.next;
+    for (unsigned row = 0; found.last_user != user_of(launch) && row < file->rows_reached; row++) {
+      memset(registers + register_row_offset(file, row), 0, file->row_bytes);
+    }
     return registers;
   }
   if (file->warps_used == WARPS_FOR_HUGE_PAGES) madvise(file->storage.bytes, file->storage.size, MADV_HUGEPAGE);
   return file->storage.bytes + (size_t)file->warps_used++ * ROWS_PER_PLANE * file->row_bytes;
 }
 
-void register_file_give_back(struct register_file *file, uint8_t *registers) {
-  memcpy(registers + register_row_offset(file, ROW_DISCARD), (const void *)&file->free_warps, sizeof registers);
+void register_file_give_back(struct register_file *file, uint8_t *registers, const struct launch *launch,
+                             uint32_t rows_used) {
+  const struct free_warp left = {file->free_warps, user_of(launch)};
+  memcpy(registers + register_row_offset(file, ROW_DISCARD), &left, sizeof left);
   file->free_warps = registers;
+  if (rows_used > file->rows_reached) file->rows_reached = rows_used;
 }

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "models/common/sparse_memory.h"
+#include "models/gpu/launch.h"
 #include "models/sm/operation.h"
 
 #define GROUP_LANES 32u
@@ -20,15 +21,17 @@ struct register_file {
   struct sparse_memory storage;
   uint32_t row_bytes, plane_bytes;
   uint32_t warps_used;
-  uint8_t *free_warps;  // linked through ROW_DISCARD, the latest freed first
+  uint32_t rows_reached;  // by any warp that has ended
+  uint8_t *free_warps;    // linked through ROW_DISCARD, the latest freed first
 };
 
 void register_file_init(struct register_file *file, uint32_t warps, uint32_t warp_size);
 void register_file_destroy(struct register_file *file);
 uint32_t register_row_offset(const struct register_file *file, unsigned row);
-// Registers for one warp. All but ROW_ZERO hold whatever their last user left.
-uint8_t *register_file_take(struct register_file *file);
-void register_file_give_back(struct register_file *file, uint8_t *registers);
+// Registers for one warp of a launch. They hold what a warp of the same program and address space left, or zeros.
+uint8_t *register_file_take(struct register_file *file, const struct launch *launch);
+void register_file_give_back(struct register_file *file, uint8_t *registers, const struct launch *launch,
+                             uint32_t rows_used);
 
 static inline uint64_t *integer_row(uint8_t *registers, uint32_t offset) { return (uint64_t *)(registers + offset); }
 
