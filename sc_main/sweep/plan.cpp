@@ -1,6 +1,7 @@
 #include "sc_main/sweep/plan.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "platform/board/board.hpp"
@@ -148,8 +149,9 @@ class Planner {
   std::vector<PlannedTask> plan() {
     size_t index = 0;
     for (size_t workload = 0; workload < study_.workloads.size(); workload++) {
-      const WorkloadPlan plan = plan_workload(study_, study_.workloads[workload], snapshot_, folder_.path());
-      for (const Setup &setup : study_.setups) plan_point(index++, workload, plan, setup);
+      for (const Setup &setup : study_.setups) {
+        plan_point(index++, workload, plan_of(workload, ALL_PROGRAMS, setup.copies), setup);
+      }
     }
     if (results_.plots_weighted_speedup()) {
       for (size_t workload = 0; workload < study_.workloads.size(); workload++) plan_runs_alone(workload);
@@ -158,6 +160,20 @@ class Planner {
   }
 
  private:
+  static constexpr size_t ALL_PROGRAMS = SIZE_MAX;
+
+  const WorkloadPlan &plan_of(size_t number, size_t program, size_t copies) {
+    const auto [entry, is_new] = plans_.try_emplace({number, program, copies});
+    if (!is_new) return entry->second;
+    const Workload &whole = study_.workloads[number];
+    Workload workload{whole.place, {}, whole.flags};
+    for (size_t place = 0; place < copies * whole.programs.size(); place++) {
+      const size_t each = place % whole.programs.size();
+      if (program == ALL_PROGRAMS || program == each) workload.programs.push_back(whole.programs[each]);
+    }
+    return entry->second = plan_workload(study_, workload, snapshot_, folder_.path());
+  }
+
   static std::string identity_of(const WorkloadPlan &plan, const Setup &setup) {
     return Digest(plan.identity)
         .add(setup.departures + join_words(setup.arguments))
@@ -191,30 +207,38 @@ class Planner {
     return setup;
   }
 
+  // Returns the point at which one program runs alone, which it adds if there is none.
+  size_t point_alone(size_t workload, size_t program, const Setup &setup, size_t baseline) {
+    const WorkloadPlan &plan = plan_of(workload, program, 1);
+    const auto known = task_by_identity_.find(identity_of(plan, setup));
+    if (known != task_by_identity_.end()) return tasks_[known->second].points[0];
+    PointResult &extra = results_.points.emplace_back();
+    extra.position = results_.position_of(baseline);
+    extra.programs = {join_words(study_.workloads[workload].programs[program])};
+    extra.is_extra = true;
+    plan_point(results_.points.size() - 1, workload, plan, setup);
+    return results_.points.size() - 1;
+  }
+
   void plan_runs_alone(size_t number) {
     const Workload &workload = study_.workloads[number];
-    std::vector<WorkloadPlan> plans;
     std::vector<bool> uses;
     for (const Arguments &words : workload.programs) {
-      plans.push_back(plan_workload(study_, {workload.place, {words}, workload.flags}, snapshot_, folder_.path()));
-      if (!plans.back().failure.empty()) return;
-      uses.push_back(uses_gpu(folder_.path() / snapshot_.program(words[0], workload.flags).elf));
+      const BuiltProgram &built = snapshot_.program(words[0], workload.flags);
+      if (!built.failure.empty()) return;
+      uses.push_back(uses_gpu(folder_.path() / built.elf));
     }
     const auto gpu_users = static_cast<size_t>(std::count(uses.begin(), uses.end(), true));
     const size_t setups = study_.setups.size();
     for (size_t index = number * setups; index < (number + 1) * setups; index++) {
       const auto baseline = static_cast<size_t>(&results_.baseline_of(results_.points[index]) - results_.points.data());
-      for (size_t program = 0; program < plans.size(); program++) {
-        const Setup setup = with_same_share(study_.setups[baseline % setups], uses[program] ? gpu_users : 0);
-        const auto known = task_by_identity_.find(identity_of(plans[program], setup));
-        const bool is_new = known == task_by_identity_.end();
-        const size_t alone = is_new ? results_.points.size() : tasks_[known->second].points[0];
+      const Setup &own = study_.setups[index % setups];
+      for (size_t place = 0; place < own.copies * uses.size(); place++) {
+        const size_t program = place % uses.size();
+        Setup setup = with_same_share(study_.setups[baseline % setups], uses[program] ? own.copies * gpu_users : 0);
+        setup.arguments = place ? Arguments() : own.arguments;
+        const size_t alone = point_alone(number, program, setup, baseline);
         results_.points[index].runs_alone.push_back(alone);
-        if (!is_new) continue;
-        PointResult extra{
-            results_.position_of(baseline), {join_words(workload.programs[program])}, "", "", {}, {}, true};
-        results_.points.push_back(std::move(extra));
-        plan_point(alone, number, plans[program], setup);
       }
     }
   }
@@ -223,6 +247,7 @@ class Planner {
   const Snapshot &snapshot_;
   SweepFolder &folder_;
   SweepResults &results_;
+  std::map<std::array<size_t, 3>, WorkloadPlan> plans_;
   std::vector<PlannedTask> tasks_;
   std::map<std::string, size_t> task_by_identity_;
 };

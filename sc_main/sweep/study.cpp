@@ -16,6 +16,7 @@
 
 extern "C" {
 #include "models/driver/parameters.h"
+#include "models/registers/boot.h"
 }
 
 namespace gpuvp {
@@ -24,7 +25,7 @@ namespace {
 constexpr size_t MOST_POINTS = 100'000;
 constexpr const char *DEFAULT_MACHINE = "v100";
 
-// By key: "config", "mode", "arguments" or one of the machine's.
+// By key: "config", "mode", "arguments", "copies" or one of the machine's.
 using Settings = std::map<std::string, Setting>;
 
 Fields study_fields(const JsonValue &document, bool quick) {
@@ -56,6 +57,13 @@ uint64_t read_limit(const JsonValue *value) {
     if (picoseconds == 0) throw Error("leave it out for no limit");
     return picoseconds;
   });
+}
+
+size_t read_copies(const std::string &text) {
+  for (size_t copies = 1; copies <= BOOT_MAX_PROGRAMS; copies++) {
+    if (trim(text) == std::to_string(copies)) return copies;
+  }
+  throw Error("copies cannot be '" + text + "'; it takes 1 to " + std::to_string(BOOT_MAX_PROGRAMS));
 }
 
 Arguments words_of(const JsonValue &value) {
@@ -156,6 +164,8 @@ class StudyReader {
         setting.value = load_machine(trim(setting.value));
       } else if (setting.key == "mode") {
         setting.value = parse_mode("mode", setting.value) == MODE_AT ? "at" : "lt";
+      } else if (setting.key == "copies") {
+        setting.value = std::to_string(read_copies(setting.value));
       } else if (setting.key == "arguments") {
         setting.value = join_words(split_words(setting.value));
       } else {
@@ -260,9 +270,11 @@ class StudyReader {
     for (size_t index = 0; index < count; index++) {
       PointResult &point = study_.outline.points.emplace_back();
       point.position = study_.outline.position_of(index);
-      for (const Arguments &words : study_.workloads[point.position[0]].programs)
-        point.programs.push_back(join_words(words));
       if (point.position[0] == 0) study_.setups.push_back(make_setup(point));
+      for (size_t copy = 0; copy < study_.setups[index % study_.setups.size()].copies; copy++) {
+        for (const Arguments &words : study_.workloads[point.position[0]].programs)
+          point.programs.push_back(join_words(words));
+      }
     }
   }
 
@@ -291,6 +303,8 @@ class StudyReader {
       if (key == "mode") {
         setup.mode = parse_mode(key, setting.value);
         setup.options.insert(setup.options.end(), {"--mode", setting.value});
+      } else if (key == "copies") {
+        setup.copies = read_copies(setting.value);
       } else if (key == "arguments") {
         setup.arguments = split_words(setting.value);
       } else if (key != "config") {

@@ -5,7 +5,7 @@ struct Hash {
   template <class Table>
   __host__ __device__ static unsigned of_thread(Table table, Shape shape, unsigned thread) {
     unsigned word = table[thread % shape.words];
-    for (unsigned round = 0; round < 128; round++) word = scramble(word + round);
+    for (unsigned round = 0; round < 320; round++) word = scramble(word + round);
     return word;
   }
 };

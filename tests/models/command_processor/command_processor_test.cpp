@@ -136,6 +136,8 @@ TEST_F(CommandProcessorModel, ABadCommandStopsItsQueueAndIsNamed) {
   complaint(bytes_of(gpu_command_header{GPU_COMMAND_LAUNCH, 0}));
   complaint(bytes_of(gpu_command_header{GPU_COMMAND_LAUNCH, GPU_MAX_COMMAND_BYTES + 8}));
   complaint(signal_command(4));
+  complaint(bytes_of(gpu_clone_command{{GPU_COMMAND_CLONE, sizeof(gpu_clone_command)}, 0, 0x800, 1, 0}));
+  complaint(bytes_of(gpu_clone_command{{GPU_COMMAND_CLONE, sizeof(gpu_clone_command)}, 0, 0x1000, 1, 2}));
   complaint(invalidate_command(0x10000));
   complaint(copy_command(GPU_SPACE_HOST, UINT64_MAX, GPU_SPACE_HOST, 0, 2));
   complaint(launch_command(launch_of(0, 0, 1), ""));

@@ -101,6 +101,20 @@ TEST_F(CopyEngineModel, AnObserverHearsOfEachJobWithTheKindThatTranslationShowed
   EXPECT_EQ(heard, (std::vector<Heard>{{COPY_TO_GPU, 0, 50, 250}, {COPY_TO_GPU, PAGE, 50, 250 + 1000 + 31 + 200}}));
 }
 
+TEST_F(CopyEngineModel, ACloneTakesItsTimeForEachPageAndSendsNoLines) {
+  gpu[3 * PAGE - 1] = 42;
+  for (const bool is_untimed : {false, true}) {
+    const uint64_t start = now, destination = is_untimed ? 8 * PAGE : 4 * PAGE;
+    Job &job = submit({0, GPU_SPACE_PHYSICAL}, {destination, GPU_SPACE_PHYSICAL}, 3 * PAGE);
+    job.is_clone = true;
+    job.is_untimed = is_untimed;
+    settle();
+    EXPECT_EQ(job.message.cycle - start, is_untimed ? 0u : 3 * 111u);  // 80 ns at 1380 MHz
+    EXPECT_EQ(gpu[destination + 3 * PAGE - 1], 42);
+  }
+  EXPECT_TRUE(on_ring.empty());
+}
+
 TEST_F(CopyEngineModel, LinesOutstandingAreBounded) {
   model.setup.parameters.lines = 8;
   const Job &job = submit({0, GPU_SPACE_PHYSICAL}, {0, GPU_SPACE_HOST}, PAGE);

@@ -86,6 +86,26 @@ TEST_F(DispatcherModel, BlocksGoRoundRobinOneACycleAndTheKernelEndsALatencyAfter
   EXPECT_EQ(completions, std::vector<bool>{true});
 }
 
+TEST_F(DispatcherModel, AKernelKeepsToItsProgramsSmsEvenAsOthersEmpty) {
+  submit(100, 1024).sm_run = GPU_SM_RUN(1, 2);
+  submit(1, 1024).sm_run = GPU_SM_RUN(0, 1);
+  for (uint64_t round = 1; round <= 3; round++) {
+    run_until(2000 * round);
+    EXPECT_EQ(to_sms.size(), round == 1 ? 5u : 4u);
+    while (!to_sms.empty()) {
+      message *block = to_sms.take();
+      EXPECT_EQ(block->destination == 0, block->block->launch->serial == 2);
+      answer(block);
+    }
+  }
+}
+
+TEST_F(DispatcherModel, ARunOfSmsThatLeavesTheGpuMeansThemAll) {
+  submit(100, 1024).sm_run = GPU_SM_RUN(2, 2);
+  run_until(2000);
+  EXPECT_EQ(to_sms.size(), 6u);
+}
+
 TEST_F(DispatcherModel, BlocksLimitOccupancy) { EXPECT_EQ(resident_of(32, 16, 0), 3u * 32); }
 TEST_F(DispatcherModel, ThreadsLimitOccupancy) { EXPECT_EQ(resident_of(650, 16, 0), 3u * 3); }
 TEST_F(DispatcherModel, RegistersLimitOccupancy) { EXPECT_EQ(resident_of(256, 41, 0), 3u * 5); }

@@ -74,6 +74,25 @@ TEST_F(GmmuTest, AnUntimedWalkFindsOnlyPagesThatExist) {
   EXPECT_EQ(page_table_walk(&memory, 8 * MIB, kAddress), 0U);
 }
 
+TEST_F(GmmuTest, EitherBitMakesALeafStandForItsLargePage) {
+  build();
+  const uint64_t base = tables.map(kAddress, 2 * MIB), large = base | GPU_PAGE_LARGE;
+  tables.map(kAddress + 0x5000, 2 * MIB + 0x5000);
+  const message &before = send(0, kAddress);
+  run();
+  EXPECT_EQ(before.translation.entry, base);
+  tables.entry(kAddress, 1) |= GPU_PAGE_COALESCED;
+  EXPECT_EQ(walk(kAddress + 0x5000), large);
+
+  // This walk starts from the walk cache, below the parent.
+  tables.entry(kAddress + 0x5000, 0) |= GPU_PAGE_DISABLED;
+  const message &after = send(1000, kAddress + 0x5000), &far = send(2000, kAddress + MIB);
+  run();
+  EXPECT_EQ(after.translation.entry, large);
+  EXPECT_EQ(far.translation.entry, large);
+  EXPECT_EQ(model.counters.walk_reads, 4u + 1);
+}
+
 TEST_F(GmmuTest, ARootOfZeroMapsMemoryToItself) {
   build();
   message &inside = send(0, 8 * MIB - 1), &outside = send(0, 8 * MIB);

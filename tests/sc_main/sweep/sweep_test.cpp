@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "tests/sc_main/sweep/sweep_fixture.hpp"
+#include "tests/support/stats.hpp"
 
 namespace gpuvp::test {
 namespace {
@@ -28,6 +29,28 @@ TEST_F(Sweep, APointIsTheRunThatAUserWouldMakeWhateverTheJobsOrTheFolder) {
   fs::remove(point_path(1, "stats.json"));
   EXPECT_EQ(run_program({"sh"}, read_file(point_path(1, "command.sh"))).out, "[it's][$HOME]\n");
   EXPECT_EQ(read_file(point_path(1, "stats.json")), folder_.read("study/own.json"));
+}
+
+TEST_F(Sweep, WeightedSpeedupIsAgainstRunsAloneOnTheBaselineWithTheSameSms) {
+  write_study(R"("config": "small", "programs": ["guest"], "plot": "weighted_speedup", "baseline": "base",
+    "variants": {"base": {"driver.pages": "base"}, "ideal": {"gpu.mmu.ideal_tlb": true}}, "vary": {"copies": [1, 2]})");
+  ASSERT_EQ(sweep().status, 0);
+  EXPECT_EQ(column("program"), (Words{"guest", "guest", "guest", "guest", "guest, alone"}));
+  const auto stats = [&](size_t row) { return read_stats(point_path(row, "stats.json")).fields; };
+  const auto cycles = [&](size_t row, char program) {
+    return std::stod(stats(row).at(std::string("programs.") + program + ".counters.gpu.cycles"));
+  };
+  EXPECT_EQ(stats(4).at("config.driver.sm_shares"), "2");
+  EXPECT_EQ(stats(4).at("config.driver.pages"), "base");
+  const Words speedups = column("weighted_speedup");
+  EXPECT_EQ(speedups[0], "1.000000");
+  EXPECT_NEAR(std::stod(speedups[2]), cycles(0, '0') / cycles(2, '0'), 1e-5);
+  EXPECT_NEAR(std::stod(speedups[3]), cycles(4, '0') / cycles(3, '0') + cycles(4, '0') / cycles(3, '1'), 1e-5);
+  EXPECT_EQ(rows_run(), "");
+  EXPECT_EQ(run_gpuvp({"report", "out", "-o", "page.html"}, "", folder_.path()).status, 0);
+
+  write_study(R"("programs": ["guest"], "vary": {"copies": [0]})");
+  EXPECT_PRED2(contains, sweep().err, "copies cannot be '0'; it takes 1 to 64");
 }
 
 TEST_F(Sweep, AFailedPointHasItsCauseAndStopsNoOther) {
