@@ -1,4 +1,5 @@
 // The life of the driver and of its contexts, and the interrupt.
+#include "sw/driver/managed.h"
 #include "sw/driver/mosaic.h"
 #include "sw/driver/page_policy.h"
 #include "sw/driver/pages.h"
@@ -46,6 +47,18 @@ static struct driver_counters *find_counters(struct gpuvp_driver *driver, void *
   return counters ? counters : &driver->unread_counters;
 }
 
+void driver_enable_interrupts(const struct gpuvp_driver *driver, bool for_faults) {
+  uint32_t causes = ALL_SIGNAL_INTERRUPTS | GPU_INTERRUPT_ERROR | (for_faults ? GPU_INTERRUPT_FAULT : 0);
+  driver->services.write_register(driver->services.system, GPU_INTERRUPT_ENABLE, causes);
+}
+
+// A context's number follows from that of its own queue.
+struct gpuvp_context *driver_context_of_space(const struct gpuvp_driver *driver, uint16_t address_space) {
+  const struct command_queue *queue =
+      address_space - 1u < driver->queue_count ? driver->queues[address_space - 1] : NULL;
+  return queue && queue->context && queue == &queue->context->queue && queue->context->root ? queue->context : NULL;
+}
+
 static void destroy_driver(struct gpuvp_driver *driver) {
   driver_own_queue_destroy(driver);
   driver_books_destroy(&driver->books);
@@ -71,7 +84,7 @@ static struct gpuvp_driver *create_driver(const struct gpuvp_services *services,
     destroy_driver(driver);
     return NULL;
   }
-  services->write_register(services->system, GPU_INTERRUPT_ENABLE, ALL_SIGNAL_INTERRUPTS | GPU_INTERRUPT_ERROR);
+  driver_enable_interrupts(driver, false);
   return driver;
 }
 
@@ -85,6 +98,7 @@ struct gpuvp_driver *gpuvp_driver_start(const struct gpuvp_services *services, c
 void gpuvp_driver_stop(struct gpuvp_driver *driver) {
   const struct gpuvp_services services = driver->services;
   services.lock(services.system);
+  driver_faults_stop(driver);
   services.write_register(services.system, GPU_INTERRUPT_ENABLE, 0);
   destroy_driver(driver);
   services.unlock(services.system);
@@ -96,7 +110,9 @@ void gpuvp_driver_interrupt(struct gpuvp_driver *driver) {
   // Sleepers find their fences in memory, so it does not matter which queues signalled. Acknowledging first lets one
   // trip over the link both look for errors and make sure that the line has fallen.
   services->write_register(services->system, GPU_INTERRUPT_ACKNOWLEDGE, ALL_SIGNAL_INTERRUPTS);
-  if (read_register(services, GPU_INTERRUPT_STATUS) & GPU_INTERRUPT_ERROR) {
+  uint32_t status = read_register(services, GPU_INTERRUPT_STATUS);
+  driver_faults_interrupt(driver, status);
+  if (status & GPU_INTERRUPT_ERROR) {
     services->write_register(services->system, GPU_INTERRUPT_ACKNOWLEDGE, GPU_INTERRUPT_ERROR);
     uint32_t stopped = read_register(services, GPU_STOPPED_QUEUES);
     for (uint32_t i = 0; i < driver->queue_count; i++) {
@@ -109,8 +125,10 @@ void gpuvp_driver_interrupt(struct gpuvp_driver *driver) {
 
 static void destroy_context(struct gpuvp_context *context) {
   struct gpuvp_driver *driver = context->driver;
+  driver_prefetches_drop(context);
   driver_streams_destroy(context);
   driver_queue_destroy(&context->queue);
+  driver_managed_close(context);
   driver->queues[context->queue.index] = NULL;
   driver_memory_lock(driver);
   driver_page_tables_destroy(context);
@@ -148,6 +166,7 @@ static struct gpuvp_context *create_context(struct gpuvp_driver *driver, void *p
   // The TLBs may still hold what the last context with this number left there.
   if (driver->contexts_opened++) driver_queue_invalidate(driver_memory_queue(driver), context->address_space);
   uint64_t root = driver_page_tables_create(context);
+  if (!root && driver_managed_make_room(driver, GPU_BASE_PAGE_BYTES)) root = driver_page_tables_create(context);
   driver_memory_unlock(driver);
   if (!root || !driver_ranges_give(&context->free_addresses, (struct range){GPUVP_HEAP_START, GPUVP_HEAP_END})) {
     destroy_context(context);

@@ -111,3 +111,8 @@ void gpuvp_driver_close(struct gpuvp_context *context);
 // Serves a request of sw/driver/ioctl.h; `argument` is an address in the process. May sleep.
 // Returns an enum gpuvp_status, which is the system call's result as it stands.
 int gpuvp_driver_ioctl(struct gpuvp_context *context, uint32_t request, uint64_t argument);
+
+// For a process's page fault at an address where it has no memory of its own. May sleep. Returns GPUVP_OK if the access
+// can be tried again, GPUVP_INVALID_VALUE if it is not to managed memory or not allowed, GPUVP_OUT_OF_MEMORY or
+// GPUVP_FAULT_STORAGE. It must not be called from within a service: those fail on such an address instead.
+int gpuvp_driver_host_fault(struct gpuvp_driver *driver, void *process, uint64_t address, bool writes);

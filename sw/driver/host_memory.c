@@ -1,5 +1,6 @@
 #include "sw/driver/host_memory.h"
 
+#include "sw/driver/managed.h"
 #include "sw/driver/pages.h"
 #include "sw/driver/requests.h"
 
@@ -76,7 +77,8 @@ enum gpuvp_status driver_register_host(struct gpuvp_context *context, struct gpu
   if (!bytes || (address | bytes) % GPUVP_HOST_PAGE_BYTES) return GPUVP_INVALID_VALUE;
   if (!range_holds(below, address, bytes) && !range_holds(above, address, bytes)) return GPUVP_INVALID_VALUE;
   struct range range = {address, address + bytes};
-  if (driver_ranges_overlap(&context->registered, range)) return GPUVP_INVALID_VALUE;
+  if (driver_ranges_overlap(&context->registered, range) || driver_managed_overlaps(context, range))
+    return GPUVP_INVALID_VALUE;
 
   enum gpuvp_status status = pin_and_map(context, range);
   if (!status && !driver_ranges_insert(&context->registered, range)) status = GPUVP_OUT_OF_MEMORY;

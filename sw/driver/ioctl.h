@@ -253,3 +253,50 @@ struct gpuvp_fence_request {
 // Returns a fence after the stream's work. Its later work waits until that fence is released.
 #define GPUVP_HOLD GPUVP_REQUEST(15, struct gpuvp_fence_request)
 #define GPUVP_RELEASE GPUVP_REQUEST(16, struct gpuvp_fence_request)
+
+// Unified memory, which the host and the GPU both reach; GPUVP_FREE frees it. Given an address, it takes over whole
+// pages of the process's own for the life of the context, and the process must unmap what it had there.
+struct gpuvp_managed_request {
+  uint64_t bytes;
+  uint64_t address;  // 0, and then the result
+};
+#define GPUVP_ALLOCATE_MANAGED GPUVP_REQUEST(20, struct gpuvp_managed_request)
+
+// The next three act on every page that the bytes touch, which must lie within one managed allocation.
+
+#define GPUVP_PREFETCH_TO_HOST 0x1u
+
+// Migrates pages, in order with the stream's work.
+struct gpuvp_prefetch_request {
+  uint32_t queue;
+  uint32_t flags;
+  uint64_t address;
+  uint64_t bytes;
+};
+#define GPUVP_PREFETCH GPUVP_REQUEST(21, struct gpuvp_prefetch_request)
+
+enum gpuvp_advice {
+  GPUVP_ADVICE_READ_MOSTLY,
+  GPUVP_ADVICE_PREFER_GPU,  // giving or withdrawing either preference withdraws the other
+  GPUVP_ADVICE_PREFER_HOST,
+  GPUVP_ADVICE_ACCESSED_BY_GPU,
+  GPUVP_ADVICE_PREFETCHED_TO_GPU,  // these two tell of the latest prefetch, and cannot be given
+  GPUVP_ADVICE_PREFETCHED_TO_HOST,
+  GPUVP_ADVICE_KINDS,
+};
+
+struct gpuvp_advise_request {
+  uint64_t address;
+  uint64_t bytes;
+  uint32_t advice;  // enum gpuvp_advice
+  uint32_t holds;   // 0 to withdraw it
+};
+#define GPUVP_ADVISE GPUVP_REQUEST(22, struct gpuvp_advise_request)
+
+struct gpuvp_managed_range_request {
+  uint64_t address;
+  uint64_t bytes;
+  uint32_t advice;  // result: bit N is set if advice N holds for all the pages
+  uint32_t reserved;
+};
+#define GPUVP_DESCRIBE_MANAGED GPUVP_REQUEST(23, struct gpuvp_managed_range_request)

@@ -27,7 +27,7 @@ enum backing_use {
 // with the memory lock of pages.h held, so a store must not need that lock to make progress. Only `hold` and `destroy`
 // may sleep.
 struct backing_type {
-  // Gives the first pages of a run, one at least, and keeps them in place until `let_go`; a block's worth may be held
+  // Gives the first pages of a run, one at least, and keeps them in place until `let_go`; two blocks' worth may be held
   // at once. Fails with GPUVP_OUT_OF_MEMORY, or with GPUVP_FAULT_STORAGE if the bytes cannot be had.
   enum gpuvp_status (*hold)(void *store, uint64_t offset, uint64_t bytes, enum backing_use use, struct host_span *span);
   // Ends the holds on a run, which may have come as several spans. Unless `use` is BACKING_READ, the pages are now
@@ -66,9 +66,12 @@ enum gpuvp_status driver_managed_create(struct gpuvp_context *context, uint64_t 
 // Drops what the GPU holds, without copying it back. The caller has waited for the context's work.
 void driver_managed_destroy(struct managed_range *range);
 
-// These three take no lock and never sleep.
+// These take no lock and never sleep.
 // The range that holds an address, or NULL.
 struct managed_range *driver_managed_find(const struct gpuvp_context *context, uint64_t address);
+bool driver_managed_overlaps(const struct gpuvp_context *context, struct range addresses);
+// Whether the bytes lie within one allocation of unified memory, or one range of another store.
+bool driver_managed_holds(const struct gpuvp_context *context, uint64_t address, uint64_t bytes);
 uint64_t driver_managed_address(const struct managed_range *range);
 // NULL if its store is of another type.
 void *driver_managed_store(const struct managed_range *range, const struct backing_type *type);
@@ -85,3 +88,24 @@ void driver_managed_revoke(struct managed_range *range, uint64_t offset, uint64_
 // For whoever finds GPU memory short, and holds the memory lock: evicts blocks until about `bytes` have been freed.
 // Returns whether it evicted any.
 bool driver_managed_make_room(struct gpuvp_driver *driver, uint64_t bytes);
+// How much GPU memory it could free.
+uint64_t driver_managed_resident_bytes(const struct gpuvp_driver *driver);
+
+// The rest is for the driver's requests, its interrupt and its end.
+
+// cudaMalloc under `driver.paging.device_memory`.
+enum gpuvp_status driver_allocate_paged(struct gpuvp_context *context, struct gpuvp_allocate_request *request);
+enum gpuvp_status driver_free_managed(struct gpuvp_context *context, uint64_t address);
+
+// Copies the start of some managed memory to or from the process's own, if it lies on the host's side, and returns how
+// many bytes that was. Otherwise `gpu_bytes` says how many are left to the GPU. Sets `status` only if it fails.
+uint64_t driver_managed_copy_in_place(struct gpuvp_context *context, struct range managed, uint64_t host_address,
+                                      bool to_host, uint64_t *gpu_bytes, enum gpuvp_status *status);
+
+// Before the context's queues are destroyed.
+void driver_prefetches_drop(struct gpuvp_context *context);
+// Once they have been.
+void driver_managed_close(struct gpuvp_context *context);
+
+void driver_faults_interrupt(struct gpuvp_driver *driver, uint32_t status);
+void driver_faults_stop(struct gpuvp_driver *driver);

@@ -1,5 +1,6 @@
 #include "sw/driver/memory.h"
 
+#include "sw/driver/managed.h"
 #include "sw/driver/mosaic.h"
 #include "sw/driver/page_policy.h"
 #include "sw/driver/pages.h"
@@ -21,8 +22,13 @@ static struct range unshared_pages(const struct gpuvp_context *context, struct r
 static bool back(struct gpuvp_context *context, struct range pages, struct range allocation, uint64_t bytes) {
   struct gpuvp_driver *driver = context->driver;
   driver_memory_lock(driver);
-  bool backed =
-      range_bytes(pages) <= driver_pages_available_bytes(driver) && driver_pages_back(context, pages, allocation);
+  bool backed = false;
+  uint64_t missing_bytes = 0;
+  do {
+    missing_bytes = range_bytes(pages) - smaller(range_bytes(pages), driver_pages_available_bytes(driver));
+    backed = !missing_bytes && driver_pages_back(context, pages, allocation);
+  } while (!backed && range_bytes(pages) <= driver->device.memory_bytes &&
+           driver_managed_make_room(driver, missing_bytes));
   if (backed) {
     context->backed_bytes += range_bytes(pages);
     context->allocated_bytes += bytes;
@@ -61,7 +67,9 @@ static bool drop_stack_pool(struct gpuvp_context *context) {
 uint64_t driver_memory_stack_slots(struct gpuvp_context *context, uint64_t slot_bytes, uint64_t wanted_slots) {
   uint64_t wanted_bytes = smaller(slot_bytes * wanted_slots, GPUVP_STACK_POOL_END - GPUVP_STACK_POOL_START);
   if (wanted_bytes > context->stack_pool_bytes) {
-    uint64_t spared_bytes = larger(slot_bytes, smaller(wanted_bytes, available_bytes(context) / 2));
+    uint64_t spared_bytes = larger(
+        slot_bytes,
+        smaller(wanted_bytes, (available_bytes(context) + driver_managed_resident_bytes(context->driver) / 2) / 2));
     uint64_t bytes = round_up(spared_bytes, context->driver->pages->page_bytes);
     struct range growth = stack_pool_part(context->stack_pool_bytes, bytes);
     if (growth.start < growth.end && back(context, growth, stack_pool_part(0, bytes), range_bytes(growth))) {
@@ -110,6 +118,7 @@ void driver_addresses_release(struct gpuvp_context *context, struct range range)
 
 enum gpuvp_status driver_allocate(struct gpuvp_context *context, struct gpuvp_allocate_request *request) {
   if (!request->bytes) return GPUVP_INVALID_VALUE;
+  if (context->driver->options.pages_device_memory) return driver_allocate_paged(context, request);
   request->address = take_addresses(context, request->bytes, GPUVP_ALLOCATION_ALIGNMENT);
   if (!request->address) return GPUVP_OUT_OF_MEMORY;
   struct range allocation = {request->address, request->address + request->bytes};
@@ -119,6 +128,7 @@ enum gpuvp_status driver_allocate(struct gpuvp_context *context, struct gpuvp_al
 }
 
 enum gpuvp_status driver_free(struct gpuvp_context *context, struct gpuvp_free_request *request) {
+  if (driver_managed_find(context, request->address)) return driver_free_managed(context, request->address);
   const struct range *found = driver_ranges_next(&context->allocations, request->address);
   if (!found || found->start != request->address || found->start < GPUVP_HEAP_START) return GPUVP_INVALID_VALUE;
   struct range allocation = *found;

@@ -7,6 +7,9 @@
 #include "models/registers/page_table.h"
 #include "sw/driver/state.h"
 
+// Beside GPU_PAGE_HOST, for a page that the tables do not own and that is not pinned. The GPU ignores it.
+#define PAGE_IS_BORROWED UINT64_C(0x800)
+
 struct page_table {
   struct page_table *parent;
   uint32_t index;  // in the parent

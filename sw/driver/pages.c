@@ -52,7 +52,7 @@ void driver_pages_give_run(struct gpuvp_context *context, uint64_t first_entry, 
   const struct gpuvp_services *services = &context->driver->services;
   uint64_t start = first_entry & GPU_PAGE_ADDRESS_MASK, bytes = count * gpu_page_bytes(first_entry);
   if (first_entry & GPU_PAGE_HOST) {
-    services->unpin(services->system, start, bytes);
+    if (!(first_entry & PAGE_IS_BORROWED)) services->unpin(services->system, start, bytes);
   } else {
     driver_pages_give(context, (struct range){start, start + bytes});
   }

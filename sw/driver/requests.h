@@ -21,6 +21,10 @@
   X(GPUVP_FOLLOW, gpuvp_fence_request, follow, ALONE)                                      \
   X(GPUVP_HOLD, gpuvp_fence_request, hold, ANSWERS | ALONE)                                \
   X(GPUVP_RELEASE, gpuvp_fence_request, release, 0)                                        \
+  X(GPUVP_ALLOCATE_MANAGED, gpuvp_managed_request, allocate_managed, ANSWERS | ALONE)      \
+  X(GPUVP_PREFETCH, gpuvp_prefetch_request, prefetch, ALONE)                               \
+  X(GPUVP_ADVISE, gpuvp_advise_request, advise, ALONE)                                     \
+  X(GPUVP_DESCRIBE_MANAGED, gpuvp_managed_range_request, describe_managed, ANSWERS)        \
   X(GPUVP_WAIT, gpuvp_wait_request, wait, 0)
 
 #define DECLARE_REQUEST(number, type, function, manner) \

@@ -6,8 +6,10 @@
 #include "sw/driver/queue_pool.h"
 #include "sw/driver/streams.h"
 
+struct managed_space;
 struct page_policy;
 struct page_table;
+struct paging;
 
 struct gpuvp_driver {
   struct gpuvp_services services;
@@ -23,6 +25,7 @@ struct gpuvp_driver {
   struct command_queue *queues[GPU_MAX_QUEUES];  // NULL where free
   struct command_queue own_queue;
   uint64_t contexts_opened;
+  struct paging *paging;  // NULL until managed memory is first used
 };
 
 struct gpuvp_context {
@@ -45,11 +48,20 @@ struct gpuvp_context {
   struct range_set free_addresses;  // of the heap
   struct range_set allocations;     // in the heap and the image, to the byte
   struct range_set registered;      // host memory
+  struct managed_space *managed;    // NULL until it first uses managed memory
   uint64_t stack_pool_bytes;        // mapped from GPUVP_STACK_POOL_START
   // Of the allocations and the stack pool: their sizes, and those of their pages.
   uint64_t allocated_bytes, backed_bytes;
 };
 
+// NULL if no context has that number.
+struct gpuvp_context *driver_context_of_space(const struct gpuvp_driver *driver, uint16_t address_space);
+void driver_enable_interrupts(const struct gpuvp_driver *driver, bool for_faults);
+
 // A request that runs alone may give up its turn while it sleeps, if it holds on to nothing of the context's.
 void driver_take_turn(struct gpuvp_context *context);
 void driver_end_turn(struct gpuvp_context *context);
+
+static inline void driver_trace(const struct gpuvp_driver *driver, enum driver_signal signal, uint64_t value) {
+  if (driver->services.trace) driver->services.trace(driver->services.system, signal, value);
+}

@@ -1,6 +1,7 @@
 // Copies, fills and the loading of images. The GPU's copy engines move the bytes, straight from and to the process's
 // own pages.
 #include "sw/driver/host_memory.h"
+#include "sw/driver/managed.h"
 #include "sw/driver/memory.h"
 #include "sw/driver/requests.h"
 
@@ -86,9 +87,33 @@ static void copy_with_registered(struct gpuvp_context *context, struct command_q
   }
 }
 
+// Nothing migrates: the GPU copies the pages that it has, and the host the rest.
+static enum gpuvp_status copy_with_managed(struct gpuvp_context *context, const struct host_copy *copy) {
+  if (!drain_out_of_turn(context, driver_context_queue(context, copy->stream))) return context->queue.fault;
+  enum gpuvp_status status = GPUVP_OK;
+  for (uint64_t done = 0, gpu_bytes = 0; done < copy->host.span && !status;) {
+    uint64_t column = done % copy->host.pitch, host_address = copy->host.address + done;
+    uint64_t address = copy->gpu.address + done / copy->host.pitch * copy->gpu.pitch + column;
+    struct range rest = {address, address + copy->row_bytes - column};
+    uint64_t bytes = driver_managed_copy_in_place(context, rest, host_address, copy->to_host, &gpu_bytes, &status);
+    struct host_copy part = {
+        copy->stream, {address, gpu_bytes, gpu_bytes}, {host_address, gpu_bytes, gpu_bytes}, gpu_bytes, 0,
+        copy->to_host};
+    if (gpu_bytes) status = copy_with_pageable(context, &part);
+    bytes += gpu_bytes;
+    done += column + bytes < copy->row_bytes ? bytes : copy->host.pitch - column;
+  }
+  return status;
+}
+
+static bool is_for_gpu(const struct gpuvp_context *context, uint64_t address) {
+  return driver_is_gpu_address(address) || driver_managed_find(context, address);
+}
+
 // Whether the copy engines may reach all of it by its virtual addresses.
 static bool is_allocated(const struct gpuvp_context *context, const struct rows *side) {
-  return driver_ranges_hold(&context->allocations, side->address, side->span);
+  return driver_ranges_hold(&context->allocations, side->address, side->span) ||
+         driver_managed_holds(context, side->address, side->span);
 }
 
 enum gpuvp_status driver_copy(struct gpuvp_context *context, struct gpuvp_copy_request *request) {
@@ -97,7 +122,7 @@ enum gpuvp_status driver_copy(struct gpuvp_context *context, struct gpuvp_copy_r
   if (context->queue.stopped) driver_queue_restart(&context->queue);
 
   struct rows to, from;
-  bool to_gpu = driver_is_gpu_address(request->destination), from_gpu = driver_is_gpu_address(request->source);
+  bool to_gpu = is_for_gpu(context, request->destination), from_gpu = is_for_gpu(context, request->source);
   if (!driver_stream(context, request->queue) || (!to_gpu && !from_gpu) ||
       !measure(&to, request->destination, request->bytes, request->rows, request->destination_pitch) ||
       !measure(&from, request->source, request->bytes, request->rows, request->source_pitch) ||
@@ -105,9 +130,11 @@ enum gpuvp_status driver_copy(struct gpuvp_context *context, struct gpuvp_copy_r
     return GPUVP_INVALID_VALUE;
   }
   struct host_copy copy = {request->queue, to_gpu ? to : from, to_gpu ? from : to, request->bytes, 0, !to_gpu};
-  if (to_gpu != from_gpu && !driver_ranges_hold(&context->registered, copy.host.address, copy.host.span)) {
-    return copy_with_pageable(context, &copy);
-  }
+  bool is_pageable = to_gpu != from_gpu && !driver_ranges_hold(&context->registered, copy.host.address, copy.host.span);
+  bool may_wait = is_pageable || request->flags & GPUVP_COPY_WAIT || context->driver->options.pages_device_memory;
+  if (to_gpu != from_gpu && may_wait && driver_managed_find(context, copy.gpu.address))
+    return copy_with_managed(context, &copy);
+  if (is_pageable) return copy_with_pageable(context, &copy);
 
   struct command_queue *queue = driver_context_queue(context, request->queue);
   if (to_gpu && from_gpu) {

@@ -36,6 +36,11 @@ cudaError_t cudaMalloc(T **pointer, size_t bytes) {
 }
 
 template <class T>
+cudaError_t cudaMallocManaged(T **pointer, size_t bytes, unsigned flags = cudaMemAttachGlobal) {
+  return cudaMallocManaged((void **)pointer, bytes, flags);
+}
+
+template <class T>
 cudaError_t cudaMallocPitch(T **pointer, size_t *pitch, size_t row_bytes, size_t rows) {
   return cudaMallocPitch((void **)pointer, pitch, row_bytes, rows);
 }

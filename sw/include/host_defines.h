@@ -8,6 +8,12 @@
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global, annotate("gpuvp.kernel")))
 #define __constant__ __attribute__((constant, annotate("gpuvp.constant")))
+// The host's stand-ins are gathered in pages of their own, which the runtime turns into unified memory.
+#ifdef __CUDA_ARCH__
+#define __managed__ __attribute__((device, annotate("gpuvp.managed")))
+#else
+#define __managed__ __attribute__((device, section("gpuvp_managed")))
+#endif
 // An `extern` one loses its annotation, and is known by being weak. On a definition that has no effect but a warning.
 #define __shared__                                                                              \
   _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wignored-attributes\"") \
@@ -19,6 +25,7 @@
 #define __device__
 #define __global__
 #define __constant__
+#define __managed__
 #define __shared__
 
 #endif

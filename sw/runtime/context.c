@@ -10,6 +10,7 @@
 
 #include "sw/runtime/callbacks.h"
 #include "sw/runtime/image.h"
+#include "sw/runtime/managed.h"
 #include "sw/runtime/print.h"
 #include "sw/runtime/resources.h"
 #include "sw/runtime/settings.h"
@@ -32,6 +33,7 @@ static cudaError_t error_of(int status) {
   case GPUVP_OK: return cudaSuccess;
   case GPUVP_UNSUPPORTED: return cudaErrorInsufficientDriver;
   case GPUVP_INVALID_VALUE: return cudaErrorInvalidValue;
+  case GPUVP_FAULT_OUT_OF_MEMORY:
   case GPUVP_OUT_OF_MEMORY: return cudaErrorMemoryAllocation;
   case GPUVP_INVALID_CONFIGURATION: return cudaErrorInvalidConfiguration;
   case GPUVP_OUT_OF_RESOURCES: return cudaErrorLaunchOutOfResources;
@@ -47,6 +49,7 @@ static cudaError_t error_of(int status) {
 
 static void close_context(void) {
   if (descriptor >= 0) close(descriptor);
+  gpuvp_reset_managed_variables();
   descriptor = -1;
   ready = false;
   fault = cudaSuccess;
@@ -59,6 +62,7 @@ static cudaError_t open_context(void) {
   cudaError_t error = error_of(ioctl(descriptor, GPUVP_DESCRIBE_DEVICE, &device));
   if (!error && device.interface_version < GPUVP_INTERFACE_VERSION) error = cudaErrorInsufficientDriver;
   if (!error) error = gpuvp_load_image();
+  if (!error) error = gpuvp_share_managed_variables();
   if (error) close_context();
   ready = !error;
   return error;

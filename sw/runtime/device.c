@@ -70,6 +70,8 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int devic
       .cooperativeLaunch = 1,
       .canMapHostMemory = 1,
       .unifiedAddressing = 1,
+      .managedMemory = 1,
+      .concurrentManagedAccess = 1,
       .computeMode = cudaComputeModeDefault,
   };
   for (int axis = 0; axis < 3; axis++) {

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sw/runtime/managed.h"
+
 _Static_assert(KERNEL_IMAGE_ADDRESS == GPUVP_IMAGE_START, "images must be linked for where the driver loads them");
 _Static_assert(KERNEL_IMAGE_MAX_BYTES <= GPUVP_IMAGE_END - GPUVP_IMAGE_START, "the largest image must fit");
 
@@ -121,4 +123,8 @@ int __cudaRegisterFunction(void **handle, const void *function, const char *symb
   return 0;
 }
 
-void __cudaRegisterVar(void **handle, const void *variable, const char *symbol) { add(handle, variable, symbol); }
+void __cudaRegisterVar(void **handle, const void *variable, const char *symbol) {
+  add(handle, variable, symbol);
+  if (gpuvp_is_managed_variable(variable))
+    gpuvp_add_managed_variable((void *)variable, kernel_image_unit((const void *)handle), symbol);
+}

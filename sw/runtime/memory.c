@@ -4,11 +4,15 @@
 #include <string.h>
 
 #include "sw/runtime/image.h"
+#include "sw/runtime/managed.h"
 #include "sw/runtime/print.h"
 #include "sw/runtime/resources.h"
 #include "sw/runtime/streams.h"
 
-static bool gpu_reaches(const void *pointer) { return is_on_gpu(pointer) || gpuvp_is_pinned(pointer); }
+static bool gpu_reaches(const void *pointer) {
+  return is_on_gpu(pointer) || gpuvp_is_managed_variable(pointer) || gpuvp_is_pinned(pointer);
+}
+static bool host_reaches(const void *pointer) { return !is_on_gpu(pointer) || gpuvp_is_managed(pointer); }
 
 cudaError_t cudaMalloc(void **pointer, size_t bytes) {
   if (!pointer) return gpuvp_result(cudaErrorInvalidValue);
@@ -91,7 +95,7 @@ cudaError_t gpuvp_copy(struct transfer transfer, enum cudaMemcpyKind kind) {
   if (!destination || !source || !kind_fits(kind, destination, source)) return cudaErrorInvalidValue;
   if (!is_on_gpu(destination) && !is_on_gpu(source)) return copy_on_host(&transfer, stream_number);
 
-  bool waits = transfer.pace == BLOCKING && !(is_on_gpu(destination) && is_on_gpu(source));
+  bool waits = transfer.pace == BLOCKING && (host_reaches(destination) || host_reaches(source));
   struct gpuvp_copy_request request = {.queue = stream_number,
                                        .flags = waits ? GPUVP_COPY_WAIT : 0,
                                        .destination = address_of(destination),
@@ -117,7 +121,7 @@ cudaError_t gpuvp_fill(struct transfer transfer, int value) {
                                        .rows = transfer.rows,
                                        .pitch = transfer.destination_pitch};
   error = gpuvp_request(GPUVP_FILL, &request);
-  bool waits = transfer.pace == BLOCKING && !is_on_gpu(transfer.destination);
+  bool waits = transfer.pace == BLOCKING && host_reaches(transfer.destination);
   return error || !waits ? error : gpuvp_synchronize_stream(stream_number);
 }
 
@@ -176,7 +180,7 @@ static cudaError_t locate(void **pointer, const void *symbol, size_t bytes, size
   const struct kernel_image_variable *variable = gpuvp_find_variable(symbol);
   if (!variable) return cudaErrorInvalidSymbol;
   if (offset > variable->bytes || bytes > variable->bytes - offset) return cudaErrorInvalidValue;
-  *pointer = pointer_to(variable->address + offset);
+  *pointer = pointer_to((gpuvp_is_managed_variable(symbol) ? address_of(symbol) : variable->address) + offset);
   return cudaSuccess;
 }
 

@@ -4,6 +4,7 @@ find_program(GPUVP_RISCV_GXX riscv64-linux-gnu-g++ REQUIRED)
 find_program(GPUVP_RISCV_AR riscv64-linux-gnu-ar REQUIRED)
 find_program(GPUVP_RISCV_AS riscv64-linux-gnu-as REQUIRED)
 find_program(GPUVP_RISCV_LD riscv64-linux-gnu-ld REQUIRED)
+find_program(GPUVP_RISCV_OBJCOPY riscv64-linux-gnu-objcopy REQUIRED)
 
 function(ask variable)
   execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE answer OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
@@ -18,13 +19,13 @@ endforeach()
 
 # Nothing here links gpuvp_models, or every change to a model would compile every CUDA program again.
 add_library(gpuvp_compiler STATIC compile.c compiler.c device_unit.c elf_file.c launch_brackets.c link.c list.c
-                                  missing_features.c options.c system.c
+                                  managed_symbols.c missing_features.c options.c system.c
                                   ${PROJECT_SOURCE_DIR}/models/common/allocate.c)
 target_include_directories(gpuvp_compiler PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_options(gpuvp_compiler PRIVATE ${GPUVP_WARNINGS})
 target_compile_definitions(gpuvp_compiler PRIVATE _GNU_SOURCE GPUVP_VERSION="${PROJECT_VERSION}"
   GPUVP_CLANG="${GPUVP_CLANG}" GPUVP_RISCV_GXX="${GPUVP_RISCV_GXX}" GPUVP_RISCV_AS="${GPUVP_RISCV_AS}"
-  GPUVP_RISCV_AR="${GPUVP_RISCV_AR}")
+  GPUVP_RISCV_AR="${GPUVP_RISCV_AR}" GPUVP_RISCV_OBJCOPY="${GPUVP_RISCV_OBJCOPY}")
 
 add_executable(gpuvp-cc main.c)
 add_executable(gpuvp::cc ALIAS gpuvp-cc)

@@ -9,6 +9,7 @@
 #include "sw/toolchain/device_unit.h"
 #include "sw/toolchain/job.h"
 #include "sw/toolchain/launch_brackets.h"
+#include "sw/toolchain/managed_symbols.h"
 #include "sw/toolchain/missing_features.h"
 
 static void start_command(struct job *job, word_list *command, enum input_kind kind) {
@@ -162,8 +163,8 @@ static bool compile_cuda(struct job *job, const struct input *source, const char
     start_command(job, &command, INPUT_CUDA);
     add_host_flags(job, &command, result);
     end_command(&command, source, object);
-    compiled =
-        add_unit_flags(job, &command, bitcode) && compile_side(job, &command, source, &copy_flags, host_messages);
+    compiled = add_unit_flags(job, &command, bitcode) &&
+               compile_side(job, &command, source, &copy_flags, host_messages) && export_managed_variables(job, object);
   }
   if (!show_messages(host_messages)) show_messages(device_messages);
   words_free(&command);

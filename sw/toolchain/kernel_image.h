@@ -76,6 +76,10 @@ struct kernel_image_argument {
   uint32_t bytes;
 };
 
+// A `__managed__` variable has a second entry, under its symbol with this ending: the pointer by which kernels find it.
+// The host sets that, and takes the variable's first value from the first entry.
+#define KERNEL_IMAGE_MANAGED_SUFFIX ".managed"
+
 struct kernel_image_variable {
   uint64_t unit;
   uint32_t symbol_offset;

@@ -19,7 +19,6 @@ static const struct feature {
     {"conversion and rounding intrinsics", "'__[a-z0-9]+_r[nzud]'"},
     {"byte, SIMD and cache-hint intrinsics", "'__(u?sad|byte_perm|funnelshift|dp[24]a|v[a-z]+[24]'|(ld|st)c[agsv]')"},
     {"erfinv, normcdfinv, norm3d and their kin", "'(erfc?inv|erfcx|normcdfinv|r?norm[34]d|rhypot|cyl_bessel_i[01])f?'"},
-    {"managed memory", "'(__managed__|cudaMallocManaged|cudaMemPrefetch|cudaMemAdvise|cudaMemAttach)"},
     {"3-D allocations and copies", "'(cudaMalloc3D|cudaMem(cpy|set)3D|(make_)?cuda(Extent|PitchedPtr))"},
     {"graphs and host functions in streams",
      "'(cudaGraph([A-Z_])|cudaStream[A-Za-z]*(Capture|Callback)|cudaLaunchHost)"},

@@ -10,8 +10,10 @@
 #include "sw/firmware/machine/interrupts.h"
 #include "sw/firmware/machine/riscv.h"
 #include "sw/firmware/machine/simulator.h"
+#include "sw/firmware/memory/borrowed.h"
 #include "sw/firmware/memory/heap.h"
 #include "sw/firmware/memory/paging.h"
+#include "sw/firmware/process/background.h"
 #include "sw/firmware/process/process.h"
 
 static const struct boot_block *boot_block;
@@ -120,6 +122,39 @@ static void trace(void *system, enum driver_signal signal, uint64_t value) {
   SEMIHOST(TRACE, signal, value);
 }
 
+static void report_access(void *system, void *process, uint64_t address, const char *why) {
+  (void)system;
+  const struct process *owner = (const void *)((const char *)process - offsetof(struct process, space));
+  report("%s: address 0x%lx: %s", owner->name, address, why);
+}
+
+static bool run_in_background(void *system, void (*function)(void *argument), void *argument) {
+  (void)system;
+  return background_run(function, argument);
+}
+
+static bool map_in_process(void *system, void *process, uint64_t address, void *memory, uint64_t bytes, bool writable) {
+  (void)system;
+  return space_borrow(process, address, memory, bytes, writable);
+}
+
+static void unmap_from_process(void *system, void *process, uint64_t address, uint64_t bytes) {
+  (void)system;
+  space_return(process, address, address + bytes);
+}
+
+static void *allocate_uncleared_dma(void *system, size_t bytes, uint64_t *bus_address) {
+  (void)system;
+  void *memory = frames_take_uncleared(pages_touched(0, bytes));
+  *bus_address = (uintptr_t)memory;
+  return memory;
+}
+
+static uint64_t free_memory_bytes(void *system) {
+  (void)system;
+  return frames_free_bytes();
+}
+
 static const struct gpuvp_services services = {
     .system = (void *)BOARD_GPU_BASE,
     .read_register = read_register,
@@ -143,6 +178,12 @@ static const struct gpuvp_services services = {
     .open_file = storage_open_file,
     .file_changed = storage_file_changed,
     .close_file = storage_close_file,
+    .report = report_access,
+    .run_in_background = run_in_background,
+    .map_in_process = map_in_process,
+    .unmap_from_process = unmap_from_process,
+    .allocate_uncleared_dma = allocate_uncleared_dma,
+    .free_memory_bytes = free_memory_bytes,
 };
 
 static void serve_interrupt(void) { gpuvp_driver_interrupt(driver); }
@@ -150,7 +191,22 @@ static void serve_interrupt(void) { gpuvp_driver_interrupt(driver); }
 static long control(struct file *file, uint64_t request, uint64_t argument) {
   // Requests for other devices, such as the one by which isatty() asks, must fail as Linux's do.
   bool ours = (request & 0xff00) == (GPUVP_REQUEST_BASE & 0xff00);
-  return ours ? gpuvp_driver_ioctl(file->object, (uint32_t)request, argument) : -ENOTTY;
+  if (!ours) return -ENOTTY;
+  struct thread *thread = this_thread();
+  thread->is_in_driver = true;
+  int status = gpuvp_driver_ioctl(file->object, (uint32_t)request, argument);
+  thread->is_in_driver = false;
+  return status;
+}
+
+enum fault gpu_page_in(struct address_space *space, uint64_t address, unsigned access) {
+  if (!driver || access == PROT_EXEC || !this_thread() || this_thread()->is_in_driver) return FAULT_UNMAPPED;
+  switch (gpuvp_driver_host_fault(driver, space, address, access == PROT_WRITE)) {
+  case GPUVP_OK: return FAULT_NONE;
+  case GPUVP_OUT_OF_MEMORY: return FAULT_OUT_OF_MEMORY;
+  case GPUVP_FAULT_STORAGE: return FAULT_FILE;
+  default: return *page_table_find(space->page_table, address % SPACE_END).entry ? FAULT_FORBIDDEN : FAULT_UNMAPPED;
+  }
 }
 
 static long close(struct file *file) {

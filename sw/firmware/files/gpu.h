@@ -4,6 +4,7 @@
 #include "models/registers/boot.h"
 #include "sw/driver/driver.h"
 #include "sw/firmware/files/file.h"
+#include "sw/firmware/memory/paging.h"
 
 // Keeps the options for the first open, which starts the driver.
 void gpu_configure(const struct boot_block *block);
@@ -11,3 +12,5 @@ void gpu_configure(const struct boot_block *block);
 const struct gpuvp_services *gpu_services(void);
 struct driver_options gpu_driver_options(void);
 long gpu_open(struct file *file);
+// As page_in, for an address that may be of managed memory. May sleep.
+enum fault gpu_page_in(struct address_space *space, uint64_t address, unsigned access);

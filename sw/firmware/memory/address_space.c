@@ -151,7 +151,7 @@ static void free_pages(struct address_space *space, uint64_t start, uint64_t end
   for (uint64_t address = start; address < end;) {
     struct page page = page_table_find(space->page_table, address);
     address = page_end(page, address);
-    if (!*page.entry) continue;
+    if (!*page.entry || *page.entry & PAGE_BORROWED) continue;
     if (!run || page_frame(*page.entry) != run + run_bytes) {
       if (run) frames_give(run, run_bytes / PAGE_BYTES);
       run = page_frame(*page.entry);
@@ -220,7 +220,8 @@ int space_protect(struct address_space *space, uint64_t start, uint64_t end, uns
     for (uint64_t address = area->start; address < area->end;) {
       struct page page = page_table_find(space->page_table, address);
       uint64_t entry = *page.entry;
-      if (entry) *page.entry = page_entry(page_frame(entry), area_page_flags(area, entry & PAGE_DIRTY));
+      if (entry && !(entry & PAGE_BORROWED))
+        *page.entry = page_entry(page_frame(entry), area_page_flags(area, entry & PAGE_DIRTY));
       address = page_end(page, address);
     }
   }
@@ -247,8 +248,10 @@ int space_move_pages(struct address_space *space, uint64_t start, uint64_t end, 
   if (!cut(space, start) || !cut(space, end) || !prepare_move(space->page_table, start, end, distance)) return -ENOMEM;
   for (uint64_t address = start; address < end;) {
     struct page page = page_table_find(space->page_table, address);
-    if (*page.entry) *page_table_find(space->page_table, address + distance).entry = *page.entry;
-    *page.entry = 0;
+    if (*page.entry && !(*page.entry & PAGE_BORROWED)) {
+      *page_table_find(space->page_table, address + distance).entry = *page.entry;
+      *page.entry = 0;
+    }
     address = page_end(page, address);
   }
   cores_flush(space->page_table, STALE_TLB);

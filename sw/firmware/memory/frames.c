@@ -79,7 +79,7 @@ static unsigned order_for(uint64_t count) {
   }
 }
 
-void *frames_take(uint64_t count) {
+static void *take(uint64_t count, bool cleared) {
   unsigned order = order_for(count);
   if (order == ORDERS) return NULL;
 
@@ -93,11 +93,14 @@ void *frames_take(uint64_t count) {
   free_range(first + count, bit(order) - count);
 
   for (uint64_t number = first; number < first + count; number++) {
-    if (frames[number].ever_used) memset(address_of(number), 0, PAGE_BYTES);
+    if (cleared && frames[number].ever_used) memset(address_of(number), 0, PAGE_BYTES);
     frames[number].ever_used = true;
   }
   return address_of(first);
 }
+
+void *frames_take(uint64_t count) { return take(count, true); }
+void *frames_take_uncleared(uint64_t count) { return take(count, false); }
 
 void frames_give(void *first, uint64_t count) {
   uint64_t start = number_of(first), end = start + count;

@@ -13,6 +13,8 @@ void frames_init(uintptr_t start, uintptr_t end);
 void *frames_take(uint64_t count);
 // When there are none, frames_take calls this until there are, or until it says that it has freed nothing.
 void frames_reclaim_with(bool (*function)(void));
+// The same, but they may hold anything.
+void *frames_take_uncleared(uint64_t count);
 // Any part of what was taken may be given back.
 void frames_give(void *first, uint64_t count);
 

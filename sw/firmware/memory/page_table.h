@@ -10,7 +10,8 @@
 #define PAGE_USER UINT64_C(0x10)
 #define PAGE_ACCESSED UINT64_C(0x40)
 #define PAGE_DIRTY UINT64_C(0x80)
-#define PAGE_LEAF UINT64_C(0x100)  // ours: the entry owns a frame, even if the program may not touch it
+#define PAGE_LEAF UINT64_C(0x100)      // ours: the entry owns a frame, even if the program may not touch it
+#define PAGE_BORROWED UINT64_C(0x200)  // ours, beside PAGE_LEAF: the frame is the driver's after all
 
 // Where a walk ended: at a leaf, or at an empty entry of any level.
 struct page {

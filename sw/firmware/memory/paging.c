@@ -3,6 +3,7 @@
 #include <linux/errno.h>
 
 #include "sw/firmware/files/file.h"
+#include "sw/firmware/files/gpu.h"
 #include "sw/firmware/files/storage.h"
 #include "sw/firmware/machine/core.h"
 
@@ -79,7 +80,8 @@ static enum fault map_cluster(struct address_space *space, const struct area *ar
 
 static enum fault try_page_in(struct address_space *space, uint64_t address, unsigned access) {
   const struct area *area = space_find_area(space, address);
-  if (!area) return FAULT_UNMAPPED;
+  if (!area || *page_table_find(space->page_table, address).entry & PAGE_BORROWED)
+    return gpu_page_in(space, address, access);
   if (!(access == PROT_READ ? area->protection : area->protection & access)) return FAULT_FORBIDDEN;
 
   if (*page_table_find(space->page_table, address).entry) {
@@ -110,7 +112,7 @@ long user_span(struct address_space *space, uint64_t address, uint64_t bytes, un
   if (address >= SPACE_END) return -EFAULT;
   uint64_t needed = access == PROT_WRITE ? PAGE_WRITE : PAGE_READ;
   struct page page = page_table_find(space->page_table, address);
-  if (!(*page.entry & needed)) {
+  while (!(*page.entry & needed)) {
     enum fault fault = page_in(space, address, access);
     if (fault) return fault == FAULT_OUT_OF_MEMORY ? -ENOMEM : -EFAULT;
     page = page_table_find(space->page_table, address);

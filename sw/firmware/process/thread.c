@@ -36,7 +36,13 @@ static void dequeue(struct thread *thread) {
 
 static void add_ready(struct thread *thread) {
   thread->state = THREAD_READY;
-  enqueue(&ready, thread);
+  if (thread->job && ready.first) {
+    thread->queue = &ready;
+    thread->next = ready.first;
+    ready.first = thread;
+  } else {
+    enqueue(&ready, thread);
+  }
   ready_count++;
 }
 
@@ -51,7 +57,10 @@ static uint32_t pick_idle_core(const struct thread *thread) {
 
 void thread_start(struct thread *thread) {
   add_ready(thread);
-  if (!idle_cores) return;
+  if (!idle_cores) {
+    this_core()->preempt |= thread->job != NULL;
+    return;
+  }
   uint32_t id = pick_idle_core(thread);
   idle_cores &= ~bit(id);
   called_count++;

@@ -13,7 +13,7 @@ struct thread_queue {
 
 enum thread_state { THREAD_NEW, THREAD_READY, THREAD_RUNNING, THREAD_WAITING, THREAD_ENDED };
 // A signal or the end of its process can break a thread's wait, unless it is for a device.
-enum wait_kind { WAIT_FOR_PROGRAM, WAIT_FOR_DEVICE };
+enum wait_kind { WAIT_FOR_PROGRAM, WAIT_FOR_DEVICE, WAIT_FOR_WORK };
 enum wake_reason { WAKE_EVENT, WAKE_DEADLINE, WAKE_SIGNAL };
 
 struct thread {
@@ -39,6 +39,11 @@ struct thread {
   struct thread *next_sleeper;
   uint64_t futex_address;
   uint32_t futex_bits;
+
+  bool is_in_driver;  // and so must not fault on managed memory
+  // Of a thread with no process; see background.h.
+  void (*job)(void *argument);
+  void *job_argument;
 };
 
 static inline struct thread *this_thread(void) { return this_core()->thread; }

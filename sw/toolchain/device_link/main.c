@@ -33,6 +33,7 @@ static bool link_device_code(int count, char **arguments) {
 
   struct program program = {.keeps_lines = strcmp(arguments[LINES], "lines") == 0};
   if (!start_llvm(&program) || !link_units(&program, &units)) return false;
+  if (!redirect_managed_variables(&program)) return false;
   define_builtin_variables(&program);
   if (!optimise(&program) || !lay_out_shared_memory(&program)) return false;
   EACH_FUNCTION (function, program.module) batch_loads(&program, function);

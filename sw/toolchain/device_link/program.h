@@ -28,6 +28,7 @@ struct kernel {
 struct variable {
   uint64_t unit;
   const char *symbol, *link_name;
+  bool is_managed;
 };
 
 struct program {
@@ -49,6 +50,9 @@ bool link_units(struct program *program, const device_unit_list *units);
 
 // kernel_entry.c. Adds a function of the kernel ABI that calls `body`, and fills in the kernel's name and arguments.
 bool add_kernel_entry(struct program *program, LLVMValueRef body, struct kernel *kernel);
+
+// managed_variables.c
+bool redirect_managed_variables(struct program *program);
 
 // builtin_variables.c
 void define_builtin_variables(struct program *program);

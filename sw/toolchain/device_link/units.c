@@ -80,7 +80,7 @@ static bool settle_linkage(LLVMValueRef global, const struct device_unit *unit, 
 }
 
 static void prepare_variable(struct program *program, LLVMValueRef variable, const struct device_unit *unit,
-                             size_t unit_index, const word_list *wanted) {
+                             size_t unit_index, const word_list *wanted, bool is_managed) {
   const char *symbol = format_text("%s", name_of(variable));
   bool host_sees_it = LLVMIsExternallyInitialized(variable);
   // The optimiser thinks of one thread, and would turn a variable that it holds for private into a local one.
@@ -88,7 +88,8 @@ static void prepare_variable(struct program *program, LLVMValueRef variable, con
     make_unique_and_external(variable, unit_index);
   }
   if (!host_sees_it) return;
-  LIST_APPEND(program->variables, (struct variable){unit->id, symbol, format_text("%s", name_of(variable))});
+  LIST_APPEND(program->variables,
+              (struct variable){unit->id, symbol, format_text("%s", name_of(variable)), is_managed});
 }
 
 // Whatever their names and types, all `extern __shared__` arrays are one.
@@ -118,6 +119,7 @@ static bool prepare_unit(struct program *program, LLVMModuleRef module, const st
   value_list bodies = find_annotated(module, "gpuvp.kernel");
   value_list shared = find_annotated(module, "gpuvp.shared");
   value_list constants = find_annotated(module, "gpuvp.constant");
+  value_list managed = find_annotated(module, "gpuvp.managed");
   delete_variable(module, "llvm.global.annotations");
   delete_variable(module, "llvm.compiler.used");
   delete_variable(module, "llvm.used");
@@ -125,7 +127,8 @@ static bool prepare_unit(struct program *program, LLVMModuleRef module, const st
   LIST_EACH (variable, shared) declare_shared(*variable, unit_index);
   LIST_EACH (variable, constants) LLVMSetGlobalConstant(*variable, true);
   EACH_VARIABLE (variable, module) {
-    if (!is_defined_elsewhere(variable)) prepare_variable(program, variable, unit, unit_index, wanted);
+    if (!is_defined_elsewhere(variable))
+      prepare_variable(program, variable, unit, unit_index, wanted, values_hold(&managed, variable));
   }
   EACH_FUNCTION (function, module) {
     if (!is_defined_elsewhere(function)) settle_linkage(function, unit, wanted);

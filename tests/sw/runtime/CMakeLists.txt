@@ -3,6 +3,7 @@ if(GPUVP_SOFTWARE)
   gpuvp_cuda_program(runtime_faults SOURCES faults.cu OUTPUT faults)
   gpuvp_cuda_program(runtime_costs SOURCES costs.cu OUTPUT costs)
   gpuvp_cuda_program(runtime_streams SOURCES streams.cu OUTPUT streams)
-  gpuvp_test(runtime LABEL system SOURCES runtime_test.cpp
-             DEPENDS gpuvp runtime_calls runtime_faults runtime_costs runtime_streams)
+  gpuvp_cuda_program(runtime_managed SOURCES managed.cu managed_other.cu OUTPUT managed)
+  gpuvp_test(runtime LABEL system SOURCES managed_test.cpp runtime_test.cpp
+             DEPENDS gpuvp runtime_calls runtime_faults runtime_costs runtime_managed runtime_streams)
 endif()

@@ -1,0 +1,1 @@
+// Unified memory, through a program that checks itself on the whole platform.
