@@ -331,6 +331,7 @@ static void advance_engine(struct copy_engines *copier, struct copy_engine *engi
     }
     if (engine->chunks) return;
     trace_change(&copier->setup.trace, engine->signal, cycle, 0);
+    if (engine->kind == COPY_WITHIN_GPU) copier->counters.within_gpu_cycles += cycle - engine->start_cycle;
     if (copier->setup.observer.ended) copier->setup.observer.ended(copier->setup.observer.context, engine, cycle);
     message_reply(&copier->setup.commands, &engine->job->message, cycle);
     engine->job = NULL;

@@ -33,6 +33,7 @@
   X(to_gpu_bytes, "gpu.copy.to_gpu_bytes", "bytes", BOTH_MODES, "Copied from the host to GPU memory") \
   X(to_host_bytes, "gpu.copy.to_host_bytes", "bytes", BOTH_MODES, "Copied to the host") \
   X(within_gpu_bytes, "gpu.copy.within_gpu_bytes", "bytes", BOTH_MODES, "Copied within GPU memory") \
+  X(within_gpu_cycles, "gpu.copy.within_gpu_cycles", "cycles", BOTH_MODES, "What those copies took, added together") \
   X(fill_bytes, "gpu.copy.fill_bytes", "bytes", BOTH_MODES, "Filled with a pattern")
 // clang-format on
 DECLARE_PARAMETERS(copy_engine, COPY_ENGINE_PARAMETERS);

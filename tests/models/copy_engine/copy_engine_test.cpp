@@ -113,6 +113,7 @@ TEST_F(CopyEngineModel, ACloneTakesItsTimeForEachPageAndSendsNoLines) {
     EXPECT_EQ(gpu[destination + 3 * PAGE - 1], 42);
   }
   EXPECT_TRUE(on_ring.empty());
+  EXPECT_EQ(model.counters.within_gpu_cycles, 3 * 111u);
 }
 
 TEST_F(CopyEngineModel, LinesOutstandingAreBounded) {
