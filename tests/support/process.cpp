@@ -63,16 +63,20 @@ Process::~Process() {
   close(err_);
 }
 
-bool Process::wait_for_output(const std::string &text) const {
+std::string Process::wait_for(int stream, const std::string &text) const {
   constexpr useconds_t POLL_MICROSECONDS = 2000;
   for (;;) {
     siginfo_t ended{};
     waitid(P_PID, static_cast<id_t>(id_), &ended, WEXITED | WNOHANG | WNOWAIT);
-    if (read_file(descriptor_path(out_)).find(text) != std::string::npos) return true;
-    if (ended.si_pid) return false;
+    std::string written = read_file(descriptor_path(stream));
+    if (contains(written, text)) return written;
+    if (ended.si_pid) return "";
     usleep(POLL_MICROSECONDS);
   }
 }
+
+bool Process::wait_for_output(const std::string &text) const { return !wait_for(out_, text).empty(); }
+std::string Process::wait_for_error(const std::string &text) const { return wait_for(err_, text); }
 
 void Process::send_signal(int number) const {
   if (id_) kill(id_, number);

@@ -28,10 +28,14 @@ class Process {
 
   // Returns once standard output holds the text, or with false once the program has ended without writing it.
   bool wait_for_output(const std::string &text) const;
+  // Likewise for standard error. Returns all of that so far, or "".
+  std::string wait_for_error(const std::string &text) const;
   void send_signal(int number) const;
   Outcome finish();
 
  private:
+  std::string wait_for(int stream, const std::string &text) const;
+
   pid_t id_ = 0;
   int out_, err_;
 };

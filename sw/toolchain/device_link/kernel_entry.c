@@ -205,6 +205,8 @@ bool add_kernel_entry(struct program *program, LLVMValueRef body, struct kernel 
   size_t count = types ? types - 1 : 0;
   value_list declarations = find_declarations(body, count);
   if (declarations.count != count) return report_error("cannot find the parameters of kernel '%s'", kernel->name);
+  // Where the body stays a function of its own, a debugger must not take the entry's symbol for the kernel's.
+  if (!is_optimised(body)) kernel->link_name = format_text("entry.%s", kernel->link_name);
   LLVMValueRef call = build_entry(program, body, kernel->link_name);
   LIST_EACH (declaration, declarations) {
     if (!pass_parameter(program, call, *declaration, kernel)) return false;

@@ -185,6 +185,9 @@ bool link_units(struct program *program, const device_unit_list *units) {
   }
   program->module = modules[0];
   free(modules);
+  // A debugger needs the rules for unwinding, and .eh_frame is dropped, since it would be loaded.
+  const char *frames = ".cfi_sections .debug_frame\n";
+  if (program->keeps_lines) LLVMAppendModuleInlineAsm(program->module, frames, strlen(frames));
   hide_functions(program);
   merge_dynamic_shared(program->module);
 

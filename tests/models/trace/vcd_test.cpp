@@ -77,6 +77,20 @@ std::string small_waveform() {
   return writer.finish(50);
 }
 
+TEST(Vcd, AWindowThatIsSetLateGivesTheSameFile) {
+  Writer early({}, 50000, 60000), late({}, NEVER, NEVER);
+  for (Writer *writer : {&early, &late}) {
+    const trace_signal signal = writer->declare("count", 32);
+    std::mt19937 random(1);
+    for (; writer->now < 70000; writer->now++) {
+      if (writer->now == 49990) writer->window.from_picoseconds = 50000;
+      if (writer->now == 59990) writer->window.to_picoseconds = 60000;
+      writer->record(signal, writer->now + random() % 100, random());
+    }
+  }
+  EXPECT_TRUE(early.finish(70000) == late.finish(70000));
+}
+
 TEST(Vcd, WritesScopesInOrderAndOnlyRealChanges) {
   EXPECT_EQ(small_waveform(), R"($version gpuvp $end
 $timescale 1ps $end

@@ -3,4 +3,7 @@ if(NOT GPUVP_SOFTWARE)
 endif()
 
 gpuvp_cuda_program(command_guest OUTPUT guest.elf SOURCES programs/guest.cu)
-gpuvp_test(command LABEL system SOURCES command_test.cpp dev_test.cpp DEPENDS gpuvp command_guest)
+gpuvp_cuda_program(command_phases OUTPUT phases.elf SOURCES programs/phases.cu FLAGS -lineinfo)
+gpuvp_cuda_program(command_debugged OUTPUT debugged.elf SOURCES programs/debugged.cu FLAGS -g -G -O0)
+gpuvp_test(command LABEL system SOURCES command_test.cpp debugger_test.cpp dev_test.cpp traces_test.cpp
+           DEPENDS gpuvp command_guest command_phases command_debugged)

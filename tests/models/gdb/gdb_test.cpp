@@ -1,0 +1,154 @@
+// The server alone, on one core with no SystemC. It answers in turn, so a test queues all its packets beforehand.
+#include <gtest/gtest.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <random>
+
+#include "tests/models/hart/machine.hpp"
+
+extern "C" {
+#include "models/gdb/gdb.h"
+}
+
+namespace gpuvp::test {
+namespace {
+
+using Packets = std::vector<std::string>;
+
+std::string framed(const std::string &data) {
+  unsigned sum = 0;
+  for (const char byte : data) sum += static_cast<uint8_t>(byte);
+  char checksum[4];
+  std::snprintf(checksum, sizeof checksum, "#%02x", sum % 256);
+  return '$' + data + checksum;
+}
+
+// Counts a0 up to 3, storing it each time.
+std::string counting_program() {
+  Assembler code;
+  code.with(OP_AUIPC, S0, 0, 0x1000).with(OP_ADDI, A1, X0, 3).with(OP_ADDI, A0, A0, 1).store(OP_SD, A0, S0);
+  return code.branch(OP_BNE, A0, A1, RAM + 8).op(OP_WFI).bytes;
+}
+
+// All that the server sends while the program runs.
+std::string converse(const std::string &bytes) {
+  Machine machine(counting_program(), MODE_AT);
+  int ends[2];
+  socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+  EXPECT_EQ(write(ends[0], bytes.data(), bytes.size()), static_cast<ssize_t>(bytes.size()));
+  shutdown(ends[0], SHUT_WR);
+  const gdb_setup setup = {ends[1], &machine.core, 1, nullptr, 0, &machine.memory, nullptr, RAM, nullptr, 0, [] {}};
+  gdb *server = gdb_create(&setup);
+  gdb_stop_at_reset(server);
+  hart_run(machine.core, 10000);
+  gdb_report_exit(server, 3);
+  gdb_destroy(server);
+  std::string sent(1 << 18, '\0');
+  sent.resize(static_cast<size_t>(std::max<ssize_t>(0, recv(ends[0], sent.data(), sent.size(), MSG_DONTWAIT))));
+  close(ends[0]);
+  return sent;
+}
+
+void expect_replies(const std::vector<std::pair<std::string, std::string>> &exchanges) {
+  std::string requests, replies;
+  for (const auto &[request, reply] : exchanges) {
+    requests += framed(request);
+    replies += '+' + framed(reply);
+  }
+  EXPECT_EQ(converse(requests), replies);
+}
+
+TEST(GdbServer, BreaksStepsAndWatches) {
+  expect_replies({{"?", "T05thread:1;"},
+                  {"Z0,80000008,4", "OK"},
+                  {"c", "T05thread:1;swbreak:;"},
+                  {"pa", "0000000000000000"},
+                  {"vCont;s:1", "T05thread:1;"},
+                  {"p20", "0c00008000000000"},
+                  {"z0,80000008,4", "OK"},
+                  {"vCont;r8000000c,80000014:1;c", "T05thread:1;"},
+                  {"p20", "0800008000000000"},
+                  {"Z3,80001000,8", "OK"},
+                  {"Z2,80001007,2", "OK"},
+                  {"c", "T05thread:1;watch:80001007;"},
+                  {"m80001000,2", "0100"},
+                  {"z2,80001007,2", "OK"},
+                  {"Z2,80001008,8", "OK"},
+                  {"c", "W03"}});
+}
+
+TEST(GdbServer, WritesRegistersAndMemoryAndRefusesWhatIsNotThere) {
+  expect_replies({{"Pa=0200000000000000", "OK"},
+                  {"pa", "0200000000000000"},
+                  {"P0=0200000000000000", "E01"},
+                  {"M80002000,2:beef", "OK"},
+                  {"m80002000,3", "beef00"},
+                  {"m7fffffff,2", "E01"},
+                  {"M80002000,3:beef", "E01"},
+                  {"p1000", "E01"},
+                  {"Hg2", "E01"},
+                  {"T1000", "E01"},
+                  {"Z5,0,4", "E01"},
+                  {"vCont;s:9", "E01"},
+                  {"vFile:open:2f,0,0", ""},
+                  {"qXfer:features:read:target.xml:0,7", "m<target"},
+                  {"qXfer:features:read:target.xml:fffff,7", "E01"}});
+}
+
+TEST(GdbServer, AsksAgainForADamagedPacketAndRepeatsItsOwn) {
+  const std::string stop = framed("T05thread:1;");
+  EXPECT_EQ(converse("$?#00" + framed("?") + "-" + framed("QStartNoAckMode") + framed("?")),
+            "-+" + stop + stop + '+' + framed("OK") + stop);
+  EXPECT_EQ(converse(framed("m" + std::string(40000, '0'))), '+' + framed(""));
+}
+
+TEST(GdbServer, SurvivesSeededRandomPackets) {
+  const Packets pieces = {"m",
+                          "M",
+                          "p",
+                          "P",
+                          "Z",
+                          "z",
+                          "Hg",
+                          "T",
+                          "vCont;",
+                          "s",
+                          "r",
+                          "c",
+                          "g",
+                          "qXfer:threads:read::",
+                          "qXfer:libraries-svr4:read::",
+                          "0",
+                          "1",
+                          "2",
+                          "20",
+                          "80000000",
+                          "80001000",
+                          "1000",
+                          "-1",
+                          "ffffffffffffffff",
+                          ",",
+                          ",",
+                          ",",
+                          ":",
+                          ";",
+                          "=",
+                          "0000000000000080",
+                          "}",
+                          "\x03"};
+  for (unsigned seed = 0; seed < 100; seed++) {
+    std::mt19937 random(seed);
+    std::string requests;
+    for (int packet = 0; packet < 40; packet++) {
+      std::string data = pieces[random() % 15];
+      for (auto count = random() % 7; count > 0; count--) data += pieces[15 + random() % (pieces.size() - 15)];
+      requests += framed(data);
+    }
+    const std::string sent = converse(requests);
+    EXPECT_EQ(sent.substr(0, 2), "+$") << "seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace gpuvp::test
