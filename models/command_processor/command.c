@@ -54,7 +54,8 @@ struct gpu_rows command_rows(const union command *command) {
 }
 
 static bool check_options(struct gpu_launch_options options, struct outcome *outcome) {
-  return REQUIRE(!(options.flags & ~GPU_LAUNCH_CARVEOUT) && !options.reserved, "a launch's options set reserved bits");
+  return REQUIRE(!(options.flags & ~(GPU_LAUNCH_CARVEOUT | GPU_LAUNCH_COOPERATIVE)) && !options.reserved,
+                 "a launch's options set reserved bits");
 }
 
 static bool check_launch(const struct gpu_launch_command *launch, struct outcome *outcome) {

@@ -99,6 +99,7 @@ static void prepare_launch(struct command_processor *processor, struct command_q
                                         .shared_bytes = command->shared_bytes,
                                         .stack_bytes = command->stack_bytes,
                                         .thread_local_bytes = command->thread_local_bytes,
+                                        .is_cooperative = options.flags & GPU_LAUNCH_COOPERATIVE,
                                         .priority = options.priority,
                                         .has_carveout = options.flags & GPU_LAUNCH_CARVEOUT,
                                         .shared_carveout_bytes = options.shared_carveout_bytes,
@@ -216,11 +217,27 @@ static void issue_request(struct command_processor *processor, struct command_qu
   send_for(processor, queue, &queue->request.message, decoded);
 }
 
+static bool is_cooperative(const struct command_queue *queue) {
+  return queue->running && queue->command.header.opcode == GPU_COMMAND_LAUNCH &&
+         command_launch_options(&queue->command).flags & GPU_LAUNCH_COOPERATIVE;
+}
+
+// Two cooperative launches could each hold SMs that the other waits for, so they take turns.
+static struct command_queue *next_cooperative(struct command_processor *processor, const struct command_queue *queue) {
+  const uint32_t count = processor->setup.parameters.queues;
+  for (uint32_t step = 1; step < count; step++) {
+    struct command_queue *other = &processor->queues[(queue->index + step) % count];
+    if (is_cooperative(other)) return other;
+  }
+  return NULL;
+}
+
 static void start_command(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
   queue->outcome = (struct outcome){0};
   if (fetch_next_command(queue) && check_root(processor, queue)) {
     queue->running = true;
-    issue_request(processor, queue, cycle);
+    queue->awaits_turn = is_cooperative(queue) && next_cooperative(processor, queue);
+    if (!queue->awaits_turn) issue_request(processor, queue, cycle);
   } else if (queue->outcome.error) {
     stop_queue(processor, queue, cycle);
   }
@@ -256,7 +273,12 @@ static void resume_copy(struct command_processor *processor, struct command_queu
 
 static void end_command(struct command_processor *processor, struct command_queue *queue, uint64_t cycle) {
   const union command *command = &queue->command;
-  queue->running = false;
+  struct command_queue *next = is_cooperative(queue) && !queue->awaits_turn ? next_cooperative(processor, queue) : NULL;
+  if (next) {
+    next->awaits_turn = false;
+    issue_request(processor, next, cycle);
+  }
+  queue->running = queue->awaits_turn = false;
   if (queue->abandoned) {
     queue->abandoned = queue->cancel_sent = false;
   } else if (queue->outcome.error) {
@@ -285,7 +307,8 @@ void command_processor_advance_queue(struct command_processor *processor, struct
     if (queue->must_look_again) issue_request(processor, queue, cycle);
   } else if (copy_has_faulted(queue)) {
     if (queue->request.copy.was_replayed) resume_copy(processor, queue, cycle);
-  } else if (queue->running && !queue->unanswered && !queue->awaited_copies) {
+  } else if (queue->running && !queue->unanswered && !queue->awaited_copies &&
+             (!queue->awaits_turn || queue->abandoned)) {
     end_command(processor, queue, cycle);
   }
   if (queue->abandoned) cancel_job(processor, queue, cycle);

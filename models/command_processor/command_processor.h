@@ -81,6 +81,7 @@ struct command_queue {
   bool abandoned;  // the running command is from before a reset
   bool cancel_sent;
   bool must_look_again;     // what a wait has read, or is reading, may be out of date
+  bool awaits_turn;         // a cooperative launch, behind another
   uint32_t unanswered;      // the command's request, and its cancellation
   uint32_t awaited_copies;  // of an invalidation: the queues whose copies may still use the old translations
   struct outcome outcome;

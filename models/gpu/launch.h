@@ -22,7 +22,8 @@ struct launch {
   uint32_t shared_bytes;        // for each block, static and dynamic together
   uint32_t stack_bytes;         // for each thread, thread-local storage included; a multiple of 16
   uint32_t thread_local_bytes;  // a multiple of 16
-  uint32_t priority;            // this and the next two are as in struct gpu_launch_options
+  bool is_cooperative;
+  uint32_t priority;  // this and the next two are as in struct gpu_launch_options
   bool has_carveout;
   uint32_t shared_carveout_bytes;
   uint32_t argument_bytes;

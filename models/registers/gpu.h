@@ -154,6 +154,8 @@ static inline uint32_t gpu_launch_command_bytes(uint32_t argument_bytes, uint32_
 }
 
 #define GPU_LAUNCH_CARVEOUT 0x1u  // `shared_carveout_bytes` applies
+// Its blocks may wait for each other, so it runs with no other such launch. Software sees that they all fit at once.
+#define GPU_LAUNCH_COOPERATIVE 0x2u
 
 // May follow a launch's padding, within header.bytes. A launch without it has zeros.
 struct gpu_launch_options {

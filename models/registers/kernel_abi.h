@@ -31,6 +31,7 @@
 #define KERNEL_CSR_WARP_SIZE 0xccd
 #define KERNEL_CSR_SM 0xcce
 #define KERNEL_CSR_BARRIER_VOTES 0xccf  // the threads whose rs2 was not zero at the block's latest barrier
+#define KERNEL_CSR_COOPERATIVE 0xcd0    // 1 in a launch with GPU_LAUNCH_COOPERATIVE
 
 // Custom instructions, for `.insn`.
 //

@@ -116,7 +116,7 @@ static bool csr_access_is_legal(const struct isa_instruction *instruction) {
   int32_t csr = instruction->immediate;
   if (csr >= CSR_FLOAT_FIRST && csr <= CSR_FLOAT_LAST) return true;
   bool writes = instruction->rs1 || instruction->opcode == OP_CSRRW || instruction->opcode == OP_CSRRWI;
-  return !writes && (csr == CSR_CYCLE || (csr >= KERNEL_CSR_THREAD_INDEX_X && csr <= KERNEL_CSR_BARRIER_VOTES));
+  return !writes && (csr == CSR_CYCLE || (csr >= KERNEL_CSR_THREAD_INDEX_X && csr <= KERNEL_CSR_COOPERATIVE));
 }
 
 static uint8_t row_of(struct kernel *kernel, enum isa_register_file file, unsigned number) {

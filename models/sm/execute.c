@@ -100,6 +100,7 @@ static uint64_t read_uniform_csr(struct sm *sm, struct warp *warp, int32_t csr) 
     sm->turn_is_over = true;  // so that in lt the next reading is later
     return sm->cycle;
   }
+  if (csr == KERNEL_CSR_COOPERATIVE) return order->launch->is_cooperative;
   if (csr == KERNEL_CSR_BARRIER_VOTES) return warp->block->latest_votes;
   if (csr == KERNEL_CSR_SM) return sm->index;
   if (csr == KERNEL_CSR_WARP_SIZE) return sm->commons->gpu.warp_size;

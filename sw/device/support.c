@@ -4,7 +4,5 @@ void __stack_chk_fail(void) { __builtin_trap(); }
 
 void __cxa_pure_virtual(void) { __builtin_trap(); }
 
-// Every virtual destructor refers to it. There is no device heap, so the only pointer that may be freed is NULL.
-void free(void *pointer) {
-  if (pointer) __builtin_trap();
-}
+// For sw/include/cooperative_groups.h.
+unsigned long long __gpuvp_grid_barrier;

@@ -184,8 +184,9 @@ struct gpuvp_fill_request {
 
 #define GPUVP_MAX_STACK_BYTES 0x80000
 
-#define GPUVP_LAUNCH_MARKED 0x1u    // for GPUVP_WAIT_MARKED
-#define GPUVP_LAUNCH_CARVEOUT 0x2u  // `shared_carveout_bytes` applies, as in struct gpu_launch_options
+#define GPUVP_LAUNCH_MARKED 0x1u       // for GPUVP_WAIT_MARKED
+#define GPUVP_LAUNCH_CARVEOUT 0x2u     // `shared_carveout_bytes` applies, as in struct gpu_launch_options
+#define GPUVP_LAUNCH_COOPERATIVE 0x4u  // as GPU_LAUNCH_COOPERATIVE
 
 // The sizes mean what they do in struct gpu_launch_command.
 struct gpuvp_launch_request {

@@ -29,6 +29,7 @@ static struct gpu_launch_options options_of(struct gpuvp_context *context, const
     options.flags = GPU_LAUNCH_CARVEOUT;
     options.shared_carveout_bytes = (uint32_t)smaller(launch->shared_carveout_bytes, UINT32_MAX);
   }
+  if (launch->flags & GPUVP_LAUNCH_COOPERATIVE) options.flags |= GPU_LAUNCH_COOPERATIVE;
   return options;
 }
 
@@ -69,7 +70,8 @@ static enum gpuvp_status queue_launch(struct gpuvp_context *context, struct comm
 
 enum gpuvp_status driver_launch(struct gpuvp_context *context, struct gpuvp_launch_request *request) {
   const struct gpuvp_device_request *device = &context->driver->device;
-  if (request->flags & ~(GPUVP_LAUNCH_MARKED | GPUVP_LAUNCH_CARVEOUT)) return GPUVP_UNSUPPORTED;
+  if (request->flags & ~(GPUVP_LAUNCH_MARKED | GPUVP_LAUNCH_CARVEOUT | GPUVP_LAUNCH_COOPERATIVE))
+    return GPUVP_UNSUPPORTED;
   if (!shape_is_valid(device, request)) return GPUVP_INVALID_CONFIGURATION;
   if (!driver_stream(context, request->queue) || !sizes_are_valid(device, request)) return GPUVP_INVALID_VALUE;
   uint32_t threads = (uint32_t)volume(request->block_size);

@@ -101,6 +101,12 @@ cudaError_t cudaLaunchKernel(T *function, dim3 grid_size, dim3 block_size, void 
 }
 
 template <class T>
+cudaError_t cudaLaunchCooperativeKernel(T *function, dim3 grid_size, dim3 block_size, void **arguments,
+                                        size_t shared_bytes = 0, cudaStream_t stream = nullptr) {
+  return cudaLaunchCooperativeKernel((const void *)function, grid_size, block_size, arguments, shared_bytes, stream);
+}
+
+template <class T>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, T *function) {
   return cudaFuncGetAttributes(attributes, (const void *)function);
 }

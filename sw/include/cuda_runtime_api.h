@@ -102,6 +102,8 @@ cudaError_t cudaMemcpyFromSymbolAsync(void *destination, const void *symbol, siz
 // Kernels
 cudaError_t cudaLaunchKernel(const void *function, dim3 grid_size, dim3 block_size, void **arguments,
                              size_t shared_bytes, cudaStream_t stream);
+cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid_size, dim3 block_size, void **arguments,
+                                        size_t shared_bytes, cudaStream_t stream);
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *function);
 cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute attribute, int value);
 cudaError_t cudaFuncSetCacheConfig(const void *function, enum cudaFuncCache preference);

@@ -1,5 +1,5 @@
-// The part of the C library that kernels may call: all of <math.h> and <cmath>, printf, assert, and the functions on
-// memory and strings that need no state. Calling any other is an error at compile time.
+// The part of the C library that kernels may call: all of <math.h> and <cmath>, printf, assert, malloc, free, and the
+// functions on memory and strings that need no state. Calling any other is an error at compile time.
 #pragma once
 
 #include <bits/c++config.h>
@@ -21,7 +21,6 @@ __device__ int strcmp(const char *left, const char *right) noexcept;
 __device__ int abs(int x) noexcept;
 __device__ long labs(long x) noexcept;
 __device__ long long llabs(long long x) noexcept;
-// Clang's <new> needs these two. There is no device heap, so a program that calls malloc does not link.
 __device__ void *malloc(size_t bytes) noexcept;
 __device__ void free(void *pointer) noexcept;
 }

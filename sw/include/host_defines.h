@@ -14,6 +14,7 @@
 #else
 #define __managed__ __attribute__((device, section("gpuvp_managed")))
 #endif
+#define __launch_bounds__(...) __attribute__((annotate("gpuvp.bounds", __VA_ARGS__)))
 // An `extern` one loses its annotation, and is known by being weak. On a definition that has no effect but a warning.
 #define __shared__                                                                              \
   _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wignored-attributes\"") \
@@ -27,13 +28,12 @@
 #define __constant__
 #define __managed__
 #define __shared__
+#define __launch_bounds__(...)
 
 #endif
 
 #define __forceinline__ __inline__ __attribute__((always_inline))
 #define __builtin_align__(bytes) __align__(bytes)
 #define __align__(bytes) __attribute__((aligned(bytes)))
-// Any block of up to 1,024 threads has registers enough, so there is nothing to bound.
-#define __launch_bounds__(...)
 #define CUDARTAPI
 #define CUDART_CB

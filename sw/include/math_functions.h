@@ -1,10 +1,12 @@
-// The mathematical functions that CUDA adds to C's. The fast ones, such as __expf, are here as exact as the others.
+// The mathematical functions that CUDA adds to C's. The fast ones, such as __expf, are one or two passes through the
+// special-function unit. Those that are only declared here are in sw/device/math.
 #pragma once
 
 #include "host_defines.h"
 
 #ifdef __CUDACC__
 #include "device_c_library.h"
+#include "kernel_abi.h"
 
 #define GPUVP_BOTH static __host__ __device__ __forceinline__
 #define GPUVP_DEVICE static __device__ __forceinline__
@@ -35,7 +37,32 @@ GPUVP_REAL_EXTREMES(double, float, double)
 GPUVP_REAL_EXTREMES(double, double, float)
 #undef GPUVP_REAL_EXTREMES
 
-GPUVP_BOTH double rsqrt(double x) { return 1 / sqrt(x); }
+template <int FUNCTION>
+GPUVP_DEVICE float __gpuvp_special(float x) {
+  float result;
+  asm(".insn r %2, %3, 0, %0, %1, x%4"
+      : "=f"(result)
+      : "f"(x), "i"(KERNEL_OPCODE_WARP), "i"(KERNEL_GROUP_ARITHMETIC), "i"(FUNCTION));
+  return result;
+}
+
+GPUVP_BOTH float rsqrtf(float x) {
+#ifdef __CUDA_ARCH__
+  return __gpuvp_special<KERNEL_SPECIAL_RECIPROCAL_ROOT>(x);
+#else
+  return 1 / sqrtf(x);
+#endif
+}
+
+extern "C" __device__ __attribute__((const)) double __gpuvp_rsqrt(double x) asm("rsqrt");
+GPUVP_BOTH double rsqrt(double x) {
+#ifdef __CUDA_ARCH__
+  return __gpuvp_rsqrt(x);
+#else
+  return 1 / sqrt(x);
+#endif
+}
+
 GPUVP_BOTH double rcbrt(double x) { return 1 / cbrt(x); }
 GPUVP_BOTH double normcdf(double x) { return erfc(-x * M_SQRT1_2) / 2; }
 
@@ -50,7 +77,6 @@ GPUVP_BOTH double cospi(double x) {
 }
 GPUVP_BOTH void sincospi(double x, double *sine, double *cosine) { *sine = sinpi(x), *cosine = cospi(x); }
 
-GPUVP_BOTH float rsqrtf(float x) { return 1 / sqrtf(x); }
 GPUVP_BOTH float rcbrtf(float x) { return 1 / cbrtf(x); }
 GPUVP_BOTH float normcdff(float x) { return (float)normcdf((double)x); }
 GPUVP_BOTH float sinpif(float x) { return (float)sinpi((double)x); }
@@ -59,37 +85,64 @@ GPUVP_BOTH void sincospif(float x, float *sine, float *cosine) { *sine = sinpif(
 GPUVP_BOTH float rsqrt(float x) { return rsqrtf(x); }
 GPUVP_BOTH void sincos(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
 
-GPUVP_DEVICE float fdividef(float x, float y) { return x / y; }
-GPUVP_DEVICE float __fdividef(float x, float y) { return x / y; }
 GPUVP_DEVICE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
-GPUVP_DEVICE float __frcp_rn(float x) { return 1 / x; }
-GPUVP_DEVICE float __fsqrt_rn(float x) { return sqrtf(x); }
-GPUVP_DEVICE float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
-GPUVP_DEVICE double __drcp_rn(double x) { return 1 / x; }
-GPUVP_DEVICE double __dsqrt_rn(double x) { return sqrt(x); }
-GPUVP_DEVICE double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
 
-// Programs call these to keep a product and a sum from being fused.
-#define GPUVP_UNFUSED(name, operation)                                                                            \
-  GPUVP_DEVICE float __f##name##_rn(float x, float y) { _Pragma("clang fp contract(off)") return x operation y; } \
-  GPUVP_DEVICE double __d##name##_rn(double x, double y) { _Pragma("clang fp contract(off)") return x operation y; }
-GPUVP_UNFUSED(add, +)
-GPUVP_UNFUSED(sub, -)
-GPUVP_UNFUSED(mul, *)
-GPUVP_UNFUSED(div, /)
-#undef GPUVP_UNFUSED
+#define GPUVP_LIBRARY extern "C" __device__ __attribute__((const))
+#define GPUVP_PRECISIONS(name, count)                          \
+  GPUVP_LIBRARY double name(GPUVP_PARAMETERS_##count(double)); \
+  GPUVP_LIBRARY float name##f(GPUVP_PARAMETERS_##count(float));
+#define GPUVP_PARAMETERS_1(T) T
+#define GPUVP_PARAMETERS_2(T) T, T
+#define GPUVP_PARAMETERS_3(T) T, T, T
+#define GPUVP_PARAMETERS_4(T) T, T, T, T
+GPUVP_PRECISIONS(erfinv, 1)
+GPUVP_PRECISIONS(erfcinv, 1)
+GPUVP_PRECISIONS(erfcx, 1)
+GPUVP_PRECISIONS(normcdfinv, 1)
+GPUVP_PRECISIONS(cyl_bessel_i0, 1)
+GPUVP_PRECISIONS(cyl_bessel_i1, 1)
+GPUVP_PRECISIONS(rhypot, 2)
+GPUVP_PRECISIONS(norm3d, 3)
+GPUVP_PRECISIONS(rnorm3d, 3)
+GPUVP_PRECISIONS(norm4d, 4)
+GPUVP_PRECISIONS(rnorm4d, 4)
+#undef GPUVP_PARAMETERS_4
+#undef GPUVP_PARAMETERS_3
+#undef GPUVP_PARAMETERS_2
+#undef GPUVP_PARAMETERS_1
+#undef GPUVP_PRECISIONS
+#undef GPUVP_LIBRARY
+
+GPUVP_DEVICE float __gpuvp_fast_expf(float x) { return __gpuvp_special<KERNEL_SPECIAL_EXP2>(x * (float)M_LOG2E); }
+GPUVP_DEVICE float __gpuvp_fast_exp10f(float x) {
+  return __gpuvp_special<KERNEL_SPECIAL_EXP2>(x * (float)(M_LN10 / M_LN2));
+}
+GPUVP_DEVICE float __gpuvp_fast_log2f(float x) { return __gpuvp_special<KERNEL_SPECIAL_LOG2>(x); }
+GPUVP_DEVICE float __gpuvp_fast_logf(float x) { return __gpuvp_fast_log2f(x) * (float)M_LN2; }
+GPUVP_DEVICE float __gpuvp_fast_log10f(float x) { return __gpuvp_fast_log2f(x) * (float)(M_LN2 / M_LN10); }
+GPUVP_DEVICE float __gpuvp_fast_powf(float x, float y) {
+  return __gpuvp_special<KERNEL_SPECIAL_EXP2>(y * __gpuvp_fast_log2f(x));
+}
+GPUVP_DEVICE float __gpuvp_fast_sinf(float x) { return __gpuvp_special<KERNEL_SPECIAL_SINE>(x); }
+GPUVP_DEVICE float __gpuvp_fast_cosf(float x) { return __gpuvp_special<KERNEL_SPECIAL_COSINE>(x); }
+GPUVP_DEVICE float __fdividef(float x, float y) { return x * __gpuvp_special<KERNEL_SPECIAL_RECIPROCAL>(y); }
+GPUVP_DEVICE float fdividef(float x, float y) { return x / y; }
+GPUVP_DEVICE float __gpuvp_fast_tanf(float x) { return __fdividef(__gpuvp_fast_sinf(x), __gpuvp_fast_cosf(x)); }
+GPUVP_DEVICE void __gpuvp_fast_sincosf(float x, float *sine, float *cosine) {
+  *sine = __gpuvp_fast_sinf(x), *cosine = __gpuvp_fast_cosf(x);
+}
 
 // The C library declares these names for its own use, and does not define them.
-#define __cosf cosf
-#define __exp10f exp10f
-#define __expf expf
-#define __log10f log10f
-#define __log2f log2f
-#define __logf logf
-#define __powf powf
-#define __sincosf sincosf
-#define __sinf sinf
-#define __tanf tanf
+#define __cosf __gpuvp_fast_cosf
+#define __exp10f __gpuvp_fast_exp10f
+#define __expf __gpuvp_fast_expf
+#define __log10f __gpuvp_fast_log10f
+#define __log2f __gpuvp_fast_log2f
+#define __logf __gpuvp_fast_logf
+#define __powf __gpuvp_fast_powf
+#define __sincosf __gpuvp_fast_sincosf
+#define __sinf __gpuvp_fast_sinf
+#define __tanf __gpuvp_fast_tanf
 
 #undef GPUVP_DEVICE
 #undef GPUVP_BOTH

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "sw/runtime/callbacks.h"
+#include "sw/runtime/device_heap.h"
 #include "sw/runtime/image.h"
 #include "sw/runtime/managed.h"
 #include "sw/runtime/print.h"
@@ -150,6 +151,7 @@ cudaError_t cudaDeviceReset(void) {
   close_context();
   gpuvp_drop_resources();
   gpuvp_forget_prints();
+  gpuvp_forget_heap();
   gpuvp_forget_streams();
   gpuvp_forget_kernel_attributes();
   gpuvp_reset_settings();

@@ -51,6 +51,8 @@ static uint32_t max_block_threads(const struct kernel_image_kernel *code) {
   const struct gpuvp_device_request *device = gpuvp_device();
   uint64_t warp_registers = gpuvp_warp_registers(device, code->registers);
   uint64_t threads = warp_registers ? device->sm_registers / warp_registers * device->warp_size : UINT64_MAX;
+  uint32_t bound = code->flags >> KERNEL_IMAGE_MAX_THREADS_SHIFT;
+  if (bound && bound < threads) threads = bound;
   return threads < device->block_max_threads ? (uint32_t)threads : device->block_max_threads;
 }
 

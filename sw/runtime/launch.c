@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "models/registers/kernel_abi.h"
+#include "sw/runtime/device_heap.h"
 #include "sw/runtime/kernels.h"
 #include "sw/runtime/print.h"
 #include "sw/runtime/streams.h"
@@ -42,23 +43,29 @@ static void pack_arguments(uint8_t *packed, const struct kernel_image_kernel *co
     memcpy(packed + places[i].position, arguments[i], places[i].bytes);
 }
 
-cudaError_t cudaLaunchKernel(const void *function, dim3 grid_size, dim3 block_size, void **arguments,
-                             size_t shared_bytes, cudaStream_t stream) {
+static uint64_t volume(dim3 size) { return (uint64_t)size.x * size.y * size.z; }
+
+static cudaError_t launch_kernel(const void *function, dim3 grid_size, dim3 block_size, void **arguments,
+                                 size_t shared_bytes, cudaStream_t stream, uint32_t flags) {
   struct gpuvp_kernel *kernel;
   uint32_t stream_number;
   cudaError_t error = gpuvp_enter_stream(stream, &stream_number);
   if (!error) error = gpuvp_enter_kernel(&kernel, function);
   if (error) return gpuvp_result(error);
   const struct kernel_image_kernel *code = kernel->code;
+  const uint32_t bound = code->flags >> KERNEL_IMAGE_MAX_THREADS_SHIFT;
   if ((code->argument_count && !arguments) || code->argument_bytes > KERNEL_MAX_ARGUMENT_BYTES ||
-      shared_bytes > gpuvp_max_dynamic_shared_bytes(kernel)) {
+      shared_bytes > gpuvp_max_dynamic_shared_bytes(kernel) || (bound && volume(block_size) > bound)) {
     return gpuvp_result(cudaErrorInvalidValue);
   }
+  error = code->flags & KERNEL_IMAGE_ALLOCATES ? gpuvp_provide_heap() : cudaSuccess;
+  if (error) return gpuvp_result(error);
 
   _Alignas(uint64_t) uint8_t packed[KERNEL_MAX_ARGUMENT_BYTES];
   pack_arguments(packed, code, arguments);
   struct gpuvp_launch_request launch = {
       .queue = stream_number,
+      .flags = flags,
       .entry = code->entry_address,
       .grid_size = {grid_size.x, grid_size.y, grid_size.z},
       .block_size = {block_size.x, block_size.y, block_size.z},
@@ -74,4 +81,24 @@ cudaError_t cudaLaunchKernel(const void *function, dim3 grid_size, dim3 block_si
   if (gpuvp_carveout(kernel, launch.shared_bytes, &launch.shared_carveout_bytes)) launch.flags |= GPUVP_LAUNCH_CARVEOUT;
   bool prints = code->flags & KERNEL_IMAGE_PRINTS;
   return gpuvp_result(prints ? gpuvp_launch_printing(&launch) : gpuvp_request(GPUVP_LAUNCH, &launch));
+}
+
+cudaError_t cudaLaunchKernel(const void *function, dim3 grid_size, dim3 block_size, void **arguments,
+                             size_t shared_bytes, cudaStream_t stream) {
+  return launch_kernel(function, grid_size, block_size, arguments, shared_bytes, stream, 0);
+}
+
+// A block that fits nowhere is left for the launch to refuse.
+cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid_size, dim3 block_size, void **arguments,
+                                        size_t shared_bytes, cudaStream_t stream) {
+  int blocks = 0;
+  if (volume(block_size) && volume(block_size) <= INT32_MAX) {
+    cudaError_t error =
+        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, (int)volume(block_size), shared_bytes);
+    if (error) return error;
+  }
+  if (blocks && volume(grid_size) > (uint64_t)blocks * gpuvp_device()->sms) {
+    return gpuvp_result(cudaErrorCooperativeLaunchTooLarge);
+  }
+  return launch_kernel(function, grid_size, block_size, arguments, shared_bytes, stream, GPUVP_LAUNCH_COOPERATIVE);
 }

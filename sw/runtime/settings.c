@@ -1,5 +1,6 @@
 #include "sw/runtime/settings.h"
 
+#include "sw/runtime/device_heap.h"
 #include "sw/runtime/print.h"
 
 #define LIMIT_COUNT (cudaLimitMallocHeapSize + 1)
@@ -31,7 +32,8 @@ cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) {
   cudaError_t error = gpuvp_enter();
   if (error) return gpuvp_result(error);
   if ((unsigned)limit >= LIMIT_COUNT) return gpuvp_result(cudaErrorUnsupportedLimit);
-  bool too_late = limit == cudaLimitPrintfFifoSize && gpuvp_print_buffer_exists();
+  bool too_late = (limit == cudaLimitPrintfFifoSize && gpuvp_print_buffer_exists()) ||
+                  (limit == cudaLimitMallocHeapSize && gpuvp_heap_exists());
   if (too_late || value > limit_rules[limit].most_bytes) return gpuvp_result(cudaErrorInvalidValue);
   if (value < limit_rules[limit].least_bytes) value = limit_rules[limit].least_bytes;
   settings.limit_bytes[limit] = (value + LIMIT_UNIT_BYTES - 1) / LIMIT_UNIT_BYTES * LIMIT_UNIT_BYTES;

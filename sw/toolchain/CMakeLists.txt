@@ -44,10 +44,10 @@ target_compile_definitions(gpuvp_device_link PRIVATE _GNU_SOURCE GPUVP_RISCV_LD=
 target_link_libraries(gpuvp_device_link PRIVATE gpuvp_compiler ${llvm_library})
 
 # The headers that programs see.
-file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/sw/include/*)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/sw/include/*)
 set(copies "")
 foreach(header IN LISTS headers ITEMS ${PROJECT_SOURCE_DIR}/models/registers/kernel_abi.h)
-  cmake_path(GET header FILENAME name)
+  string(REGEX REPLACE "^.*/(sw/include|models/registers)/" "" name ${header})
   set(copy ${GPUVP_LIB_DIR}/include/${name})
   add_custom_command(OUTPUT ${copy} COMMAND ${CMAKE_COMMAND} -E copy ${header} ${copy} DEPENDS ${header} VERBATIM)
   list(APPEND copies ${copy})

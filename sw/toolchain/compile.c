@@ -52,7 +52,7 @@ static void end_command(word_list *command, const struct input *source, const ch
 
 static void add_device_flags(struct job *job, word_list *command) {
   words_add(command, "-Xclang", "-fcuda-is-device", "-U__CUDA_ARCH__", "-D__CUDA_ARCH__=700");
-  words_add(command, "-march=rv64gc_zba_zbb_zicond", "-mcmodel=medany", "-msmall-data-limit=0", "-fno-math-errno",
+  words_add(command, "-march=rv64gc_zba_zbb_zicond_zfh", "-mcmodel=medany", "-msmall-data-limit=0", "-fno-math-errno",
             "-ffp-contract=fast", "-fno-threadsafe-statics", "-fno-asynchronous-unwind-tables");
   // A kernel that never ends should hang where the user can see it, and not be optimised away.
   words_add(command, "-fno-finite-loops");

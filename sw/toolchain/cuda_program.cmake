@@ -30,7 +30,8 @@ function(gpuvp_cuda_program target)
   set(link_parts "")
   if(TARGET gpuvp_toolchain)
     set(parts $<TARGET_FILE_DIR:gpuvp_device_link>)
-    set(link_parts gpuvp_device_link ${parts}/libgpuvp_device.a ${parts}/libgpuvp_runtime.a)
+    set(link_parts gpuvp_device_link ${parts}/libgpuvp_device.a ${parts}/device_math.bc
+                   ${parts}/libgpuvp_runtime.a)
   endif()
   add_custom_command(
     OUTPUT ${arg_OUTPUT}

@@ -48,6 +48,7 @@ struct kernel_image {
   uint32_t variable_count;
   uint32_t variables_offset;
   uint64_t print_buffer_address;  // of the `struct print_buffer` (sw/device/print_buffer.h); 0 if no kernel prints
+  uint64_t heap_address;  // of the `struct device_heap` (sw/device/heap.h). Only if a kernel has KERNEL_IMAGE_ALLOCATES
 };
 
 #define KERNEL_IMAGE_PRINTS 0x1  // the kernel may call printf or fail an assertion
@@ -55,6 +56,9 @@ struct kernel_image {
 // includes KERNEL_IMAGE_SPARE_STACK_BYTES, in place of which a host may give more.
 #define KERNEL_IMAGE_OPEN_STACK 0x2
 #define KERNEL_IMAGE_SPARE_STACK_BYTES 1024
+#define KERNEL_IMAGE_ALLOCATES 0x4  // the kernel may call malloc or new
+// The flags from this bit up are the most threads that __launch_bounds__ allows in a block, or 0.
+#define KERNEL_IMAGE_MAX_THREADS_SHIFT 16
 
 struct kernel_image_kernel {
   uint64_t unit;           // see "Registration" below

@@ -1,6 +1,7 @@
 #include "sw/toolchain/missing_features.h"
 
 #include <regex.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,35 +12,47 @@ static const struct feature {
   const char *signs;  // a regular expression for the text of an error
 } FEATURES[] = {
     {"inline PTX", "<inline asm>|in asm|in inline asm"},
-    {"warp shuffles, votes and __syncwarp", "'__(shfl|ballot|any|all|match_|activemask|syncwarp|reduce_)"},
-    {"counting barriers", "'__syncthreads_"},
-    {"cooperative groups", "'cooperative_groups|'cudaLaunchCooperative"},
-    {"textures and surfaces", "'(texture|surface|(tex|surf)[123]D|cuda[A-Za-z]*(Texture|Surface|Array|Channel))"},
-    {"half precision and tensor cores", "'(cuda_(fp|bf)16\\.h|mma\\.h|(__)?half2?'|nvcuda)"},
-    {"conversion and rounding intrinsics", "'__[a-z0-9]+_r[nzud]'"},
-    {"byte, SIMD and cache-hint intrinsics", "'__(u?sad|byte_perm|funnelshift|dp[24]a|v[a-z]+[24]'|(ld|st)c[agsv]')"},
-    {"erfinv, normcdfinv, norm3d and their kin", "'(erfc?inv|erfcx|normcdfinv|r?norm[34]d|rhypot|cyl_bessel_i[01])f?'"},
-    {"3-D allocations and copies", "'(cudaMalloc3D|cudaMem(cpy|set)3D|(make_)?cuda(Extent|PitchedPtr))"},
-    {"graphs and host functions in streams",
-     "'(cudaGraph([A-Z_])|cudaStream[A-Za-z]*(Capture|Callback)|cudaLaunchHost)"},
+    {"what came after Volta: bfloat16, TF32, integer tensor cores, __reduce_*_sync and clusters",
+     "'(cuda_(bf16|fp8)\\.h|(__)?nv_bfloat|precision'|__reduce_|(this_)?cluster)|Volta's tensor cores"},
+    {"asynchronous barriers and pipelines", "'(cuda_pipeline|cuda_awbarrier|__pipeline_|__mbarrier_)"},
+    {"cache-hint intrinsics", "'__(ld(ca|cg|cs|lu|cv)|st(wb|cg|cs|wt))'"},
+    {"grids over several GPUs", "'((this_)?multi_grid|cudaLaunchCooperativeKernelMultiDevice)"},
+    {"graphs", "'(cudaGraph([A-Z_])|cudaStream[A-Za-z]*Capture)"},
     {"launches from kernels", "reference to __global__ function"},
     {"CUDA's driver interface", "'(cu(Init|Ctx|Device|Module|Mem|Launch)|CU(result|device|context|module|function))"},
     {"NVIDIA's libraries",
      "'(cu(Complex|blas|fft|rand|sparse|solver|dnn)|thrust/|cub/|cuda/|npp|nvrtc|nccl|nvToolsExt|nvtx3/)"},
     {"graphics", "'(GL/|cuda_gl_interop|cudaGraphics)"},
-    {"HIP", "'hip/"},
 };
+
+static const struct feature LIBRARIES[] = {
+    {"NVIDIA's libraries",
+     "^(cu(blas|blasLt|fft|fftw|rand|sparse|solver|dnn|tensor|libos|pti)|npp[a-z]+|nv(rtc|jpeg|ToolsExt|idia-ml)|nccl|"
+     "(hip|roc)(blas|fft|rand|sparse|solver))(_static)?$"},
+    {"graphics", "^(GL|GLU|GLEW|GLESv2|EGL|glut|glfw|vulkan|X11)$"},
+};
+
+static bool matches(const char *expression, const char *text) {
+  regex_t pattern;
+  if (regcomp(&pattern, expression, REG_EXTENDED | REG_NEWLINE | REG_NOSUB) != 0) return false;
+  bool found = regexec(&pattern, text, 0, NULL, 0) == 0;
+  regfree(&pattern);
+  return found;
+}
 
 void note_missing_features(const char *messages) {
   for (const struct feature *feature = FEATURES; feature < FEATURES + sizeof FEATURES / sizeof *FEATURES; feature++) {
-    char *text = format_text("error: .*(%s)", feature->signs);
-    regex_t pattern;
-    if (regcomp(&pattern, text, REG_EXTENDED | REG_NEWLINE | REG_NOSUB) == 0) {
-      if (regexec(&pattern, messages, 0, NULL, 0) == 0) {
-        fprintf(stderr, "gpuvp cc: note: gpuvp does not support %s; docs/cuda.md lists what it does\n", feature->name);
-      }
-      regfree(&pattern);
+    char *expression = format_text("error: .*(%s)", feature->signs);
+    if (matches(expression, messages)) {
+      fprintf(stderr, "gpuvp cc: note: gpuvp does not support %s; docs/cuda.md lists what it does\n", feature->name);
     }
-    free(text);
+    free(expression);
   }
+}
+
+const char *missing_library(const char *name) {
+  for (size_t i = 0; i < sizeof LIBRARIES / sizeof *LIBRARIES; i++) {
+    if (matches(LIBRARIES[i].signs, name)) return LIBRARIES[i].name;
+  }
+  return NULL;
 }

@@ -3,3 +3,6 @@
 
 // Prints a note for each such part that an error among the messages mentions.
 void note_missing_features(const char *messages);
+
+// What the NAME of -lNAME belongs to, if that is something that gpuvp lacks. Otherwise NULL.
+const char *missing_library(const char *name);

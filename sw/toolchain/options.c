@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "sw/toolchain/device_unit.h"
+#include "sw/toolchain/missing_features.h"
 #include "sw/toolchain/system.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
@@ -30,6 +31,8 @@ enum action {
   DEPENDENCY_FILE,
   DEPENDENCY_TARGET,
   FUSE,
+  FAST_MATH,
+  DEFAULT_STREAM,
   KERNEL_IMAGE,
   DEVICE_ELF,
   RESOURCE_USAGE,
@@ -37,6 +40,7 @@ enum action {
   VERSION,
   HELP,
   IGNORE,
+  REFUSE,
 };
 
 // A value follows as the next word or after `=`, and a one-letter flag's may be joined to it.
@@ -56,7 +60,7 @@ static const struct flag FLAGS[] = {
      NULL,
      DEVICE_LINK,
      "write an empty object, since the program's link joins device code"},
-    {{"-x", "--x"}, "cu|c++|c", LANGUAGE, "the language of every source, whatever its name"},
+    {{"-x", "--x"}, "cu|hip|c++|c", LANGUAGE, "the language of every source, whatever its name"},
     {{"-std", "--std"}, "STANDARD", STANDARD, "c++11 and later (default c++17), or a standard of C"},
     {{"-O", "--optimize"}, "LEVEL", OPTIMISE, "for host code (default 2); device code is optimised unless -G is given"},
     {{"-g", "--debug"}, NULL, DEBUG, "debugging information for host code"},
@@ -78,6 +82,8 @@ static const struct flag FLAGS[] = {
     {{"-MF", "--dependency-output"}, "FILE", DEPENDENCY_FILE, "where those go"},
     {{"-MT", "--dependency-target-name"}, "TARGET", DEPENDENCY_TARGET, "the target that they name"},
     {{"-fmad", "--fmad"}, "true|false", FUSE, "fuse multiplies and adds in device code (default true)"},
+    {{"-use_fast_math", "--use_fast_math"}, NULL, FAST_MATH, "use __expf, __fdividef and their kin in device code"},
+    {{"-default-stream", "--default-stream"}, "KIND", DEFAULT_STREAM, "legacy (the default) or per-thread"},
     {{"-res-usage", "--resource-usage"}, NULL, RESOURCE_USAGE, "print each kernel's needs when linking"},
     {{"--kernel-image"}, NULL, KERNEL_IMAGE, "write the kernel image alone, in place of a program"},
     {{"--device-elf"}, "FILE", DEVICE_ELF, "also write the linked device code, for a disassembler"},
@@ -97,22 +103,33 @@ static const struct flag FLAGS[] = {
     {{"-ftz", "--ftz"}, "", IGNORE, NULL},
     {{"-prec-div", "--prec-div"}, "", IGNORE, NULL},
     {{"-prec-sqrt", "--prec-sqrt"}, "", IGNORE, NULL},
-    {{"-default-stream", "--default-stream"}, "", IGNORE, NULL},
     {{"-Xcudafe", "--cudafe-options"}, "", IGNORE, NULL},
     {{"-diag-suppress", "--diag-suppress"}, "", IGNORE, NULL},
+    {{"-Xnvlink", "--nvlink-options"}, "", IGNORE, NULL},
+    {{"-Xfatbin", "--fatbin-options"}, "", IGNORE, NULL},
+    {{"--offload-arch", "--amdgpu-target"}, "", IGNORE, NULL},
+    {{"-keep", "--keep"}, NULL, IGNORE, NULL},
+    {{"-dlto", "--dlink-time-opt"}, NULL, IGNORE, NULL},
+    {{"-restrict", "--restrict"}, NULL, IGNORE, NULL},
+    {{"-allow-unsupported-compiler", "--allow-unsupported-compiler"}, NULL, IGNORE, NULL},
+    {{"-forward-unknown-to-host-compiler", "--forward-unknown-to-host-compiler"}, NULL, IGNORE, NULL},
     {{"-m", "--machine"}, "", IGNORE, NULL},
     {{"-m64", "--m64"}, NULL, IGNORE, NULL},
-    {{"-use_fast_math", "--use_fast_math"}, NULL, IGNORE, NULL},
     {{"-expt-relaxed-constexpr", "--expt-relaxed-constexpr"}, NULL, IGNORE, NULL},
     {{"-expt-extended-lambda", "--expt-extended-lambda"}, NULL, IGNORE, NULL},
     {{"-extended-lambda", "--extended-lambda"}, NULL, IGNORE, NULL},
     {{"-Wno-deprecated-gpu-targets", "--Wno-deprecated-gpu-targets"}, NULL, IGNORE, NULL},
+
+    {{"-ptx", "--ptx"}, NULL, REFUSE, NULL},
+    {{"-cubin", "--cubin"}, NULL, REFUSE, NULL},
+    {{"-fatbin", "--fatbin"}, NULL, REFUSE, NULL},
+    {{"-shared", "--shared"}, NULL, REFUSE, NULL},
 };
 
 void options_print_help(void) {
   puts(
       "Usage: gpuvp cc [FLAGS] FILES\n"
-      "Compiles .cu, .cpp and .c files, and links them with .o and .a files into a program for `gpuvp run`.\n");
+      "Compiles .cu, .hip, .cpp and .c files, and links them with .o and .a files into a program for `gpuvp run`.\n");
   for (const struct flag *flag = FLAGS; flag->help; flag++) {
     char *usage = format_text("%s %s", flag->names[0], flag->value ? flag->value : "");
     printf("  %-22s %s\n", usage, flag->help);
@@ -120,7 +137,7 @@ void options_print_help(void) {
   }
   printf("\nAccepted as nvcc's, with no effect:");
   for (size_t i = 0, listed = 0; i < COUNT(FLAGS); i++) {
-    if (!FLAGS[i].help) printf("%s%s", listed++ % 7 ? " " : "\n  ", FLAGS[i].names[0]);
+    if (FLAGS[i].action == IGNORE) printf("%s%s", listed++ % 7 ? " " : "\n  ", FLAGS[i].names[0]);
   }
   puts("\n\nGCC's -W..., -f... and -pthread go to the host's compiler, and its flags for x86 are dropped.");
   puts("\nExample:\n  gpuvp cc -O2 matmul.cu -o matmul && gpuvp run matmul -- 208");
@@ -139,7 +156,7 @@ static const char *suffix_of(const char *path) {
 
 enum input_kind input_kind_of(const char *path) {
   const char *suffix = suffix_of(path);
-  if (IS_ONE_OF(suffix, ".cu")) return INPUT_CUDA;
+  if (IS_ONE_OF(suffix, ".cu", ".hip")) return INPUT_CUDA;
   if (IS_ONE_OF(suffix, ".cpp", ".cc", ".cxx", ".C")) return INPUT_CXX;
   if (IS_ONE_OF(suffix, ".c")) return INPUT_C;
   return IS_ONE_OF(suffix, ".o", ".obj", ".a") ? INPUT_OBJECT : INPUT_UNKNOWN;
@@ -206,8 +223,8 @@ static bool apply(struct options *options, const struct flag *flag, const char *
   case ARCHIVE: options->archive = true; break;
   case DEVICE_LINK: options->device_link_only = true; break;
   case LANGUAGE:
-    if (!IS_ONE_OF(value, "cu", "c++", "c")) return refuse_value(flag, value, "cu, c++ or c");
-    options->language = value[1] == 'u' ? INPUT_CUDA : value[1] ? INPUT_CXX : INPUT_C;
+    if (!IS_ONE_OF(value, "cu", "hip", "c++", "c")) return refuse_value(flag, value, "cu, hip, c++ or c");
+    options->language = IS_ONE_OF(value, "cu", "hip") ? INPUT_CUDA : value[1] ? INPUT_CXX : INPUT_C;
     break;
   case STANDARD: *(strstr(value, "++") ? &options->cxx_standard : &options->c_standard) = value; break;
   case OPTIMISE:
@@ -237,6 +254,13 @@ static bool apply(struct options *options, const struct flag *flag, const char *
     if (!IS_ONE_OF(value, "true", "false")) return refuse_value(flag, value, "true or false");
     words_add(&options->device_flags, value[0] == 't' ? "-ffp-contract=fast" : "-ffp-contract=off");
     break;
+  case FAST_MATH: words_add(&options->device_flags, "-fapprox-func"); break;
+  case DEFAULT_STREAM:
+    if (!IS_ONE_OF(value, "legacy", "null", "per-thread")) return refuse_value(flag, value, "legacy or per-thread");
+    if (value[0] == 'p') words_add(&options->common_flags, "-D", "CUDA_API_PER_THREAD_DEFAULT_STREAM");
+    break;
+  case REFUSE:
+    return report_error("gpuvp does not support %s: it builds static RISC-V programs, with no PTX", flag->names[0]);
   case KERNEL_IMAGE: options->kernel_image = true; break;
   case DEVICE_ELF: options->device_elf = value; break;
   case RESOURCE_USAGE: options->resource_usage = true; break;
@@ -269,14 +293,17 @@ static const struct flag *find_flag(const char *word, const char **value) {
 static bool check_inputs(struct options *options) {
   size_t sources = 0, files = 0;
   LIST_EACH (input, options->inputs) {
+    const char *missing = input->kind == INPUT_LIBRARY && !options->compile_only ? missing_library(input->name) : NULL;
+    if (missing) return report_error("cannot link -l%s: gpuvp does not support %s", input->name, missing);
     if (input->kind == INPUT_LIBRARY) continue;
     files++;
     if (options->language && input->kind != INPUT_OBJECT) input->kind = options->language;
-    if (input->kind == INPUT_UNKNOWN && IS_ONE_OF(suffix_of(input->name), ".hip", ".ptx", ".cubin", ".fatbin")) {
-      return report_error("cannot compile '%s': gpuvp does not support HIP, PTX or NVIDIA's binaries", input->name);
+    if (input->kind == INPUT_UNKNOWN && IS_ONE_OF(suffix_of(input->name), ".ptx", ".cubin", ".fatbin")) {
+      return report_error("cannot compile '%s': gpuvp does not support PTX or NVIDIA's binaries", input->name);
     }
     if (input->kind == INPUT_UNKNOWN) {
-      return report_error("'%s' is not a .cu, .cpp, .c, .o or .a file; -x names the language of a source", input->name);
+      return report_error("'%s' is not a .cu, .hip, .cpp, .c, .o or .a file; -x names the language of a source",
+                          input->name);
     }
     if (input->kind == INPUT_OBJECT && options->compile_only) {
       return report_error("-c compiles sources, and '%s' is already compiled", input->name);

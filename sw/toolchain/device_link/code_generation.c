@@ -12,7 +12,7 @@
 
 #define TRIPLE "riscv64-unknown-linux-gnu"
 #define PROCESSOR "generic-rv64"
-#define FEATURES "+64bit,+m,+a,+f,+d,+c,+zicsr,+zba,+zbb,+zicond,+experimental-zacas,+relax"
+#define FEATURES "+64bit,+m,+a,+f,+d,+c,+zicsr,+zba,+zbb,+zicond,+zfh,+experimental-zacas,+relax"
 
 static const char *const LLVM_OPTIONS[] = {
     "gpuvp cc",
@@ -107,11 +107,6 @@ bool optimise(struct program *program) {
   LLVMPassBuilderOptionsSetLoopInterleaving(options, false);
   LLVMErrorRef error = LLVMRunPasses(program->module, PASSES, program->machine, options);
   if (error) return report_error("%s", LLVMGetErrorMessage(error));
-
-  LLVMValueRef heap = LLVMGetNamedFunction(program->module, "malloc");
-  if (heap && LLVMIsDeclaration(heap) && LLVMGetFirstUse(heap)) {
-    return report_error("device code uses malloc or new, and kernels have no heap");
-  }
   return !program->failed;
 }
 

@@ -60,7 +60,9 @@ static bool measure_kernels(struct program *program, const struct elf_file *elf,
     kernel->entry.entry_address = find_symbol(symbols, kernel->link_name).address;
     if (!kernel->entry.entry_address) return report_error("no code was generated for kernel '%s'", kernel->name);
   }
-  return machine_code_measure(code, program);
+  if (!machine_code_measure(code, program)) return false;
+  LIST_EACH (kernel, program->kernels) apply_launch_bounds(kernel);
+  return true;
 }
 
 // Such a section comes from a variable's own `section` attribute, or from a part of the C library that needs a process.
@@ -172,6 +174,7 @@ bool write_image(struct program *program, const char *folder) {
   append_kernels(&image, &header, program);
   append_variables(&image, &header, program, &symbols);
   header.print_buffer_address = find_symbol(&symbols, PRINT_BUFFER).address;
+  header.heap_address = find_symbol(&symbols, HEAP).address;
   header.file_bytes = image.size;
   memcpy(image.data, &header, sizeof header);
   return write_file(format_text("%s/kernel-image", folder), image.data, image.size) &&

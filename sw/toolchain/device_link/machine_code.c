@@ -15,7 +15,7 @@ enum { STACK_ALIGNMENT = 16 };
 // What some code uses. The masks have a bit for each register, the integer ones first.
 struct usage {
   uint64_t registers, wide_registers;
-  bool prints, open_stack, calls_pointer, calls_system;
+  bool prints, allocates, open_stack, calls_pointer, calls_system;
 };
 
 struct function {
@@ -130,6 +130,7 @@ static void read_function(const struct machine_code *code, struct function *func
   struct constants constants = {.known = 1u << ZERO};
   struct isa_instruction instruction = {0};
   function->usage.prints = strcmp(function->name, PRINT_FUNCTION) == 0 || strcmp(function->name, "__assert_fail") == 0;
+  function->usage.allocates = strcmp(function->name, "malloc") == 0;
   for (uint64_t pc = function->address; pc < function->address + function->bytes; pc += instruction.length) {
     bool follows_auipc = instruction.opcode == OP_AUIPC;
     uint32_t bits;
@@ -169,6 +170,7 @@ static uint64_t walk(struct machine_code *code, struct function *function, struc
   total->registers |= function->usage.registers;
   total->wide_registers |= function->usage.wide_registers;
   total->prints |= function->usage.prints;
+  total->allocates |= function->usage.allocates;
   total->open_stack |= function->usage.open_stack;
   total->calls_system |= function->usage.calls_system;
 
@@ -212,6 +214,7 @@ static bool measure_kernel(struct machine_code *code, struct kernel *kernel) {
   entry->thread_local_bytes = (uint32_t)thread_local_bytes;
   entry->registers = register_words(&usage);
   entry->flags = (usage.prints ? KERNEL_IMAGE_PRINTS : 0) | (usage.open_stack ? KERNEL_IMAGE_OPEN_STACK : 0);
+  if (usage.allocates) entry->flags |= KERNEL_IMAGE_ALLOCATES;
   return true;
 }
 

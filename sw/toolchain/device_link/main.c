@@ -34,10 +34,12 @@ static bool link_device_code(int count, char **arguments) {
   struct program program = {.keeps_lines = strcmp(arguments[LINES], "lines") == 0};
   if (!start_llvm(&program) || !link_units(&program, &units)) return false;
   if (!redirect_managed_variables(&program)) return false;
+  define_shifts_and_casts(&program);
+  if (!link_math_library(&program, arguments[DEVICE_LIBRARY])) return false;
   define_builtin_variables(&program);
   if (!optimise(&program) || !lay_out_shared_memory(&program)) return false;
   EACH_FUNCTION (function, program.module) batch_loads(&program, function);
-  EACH_FUNCTION (function, program.module) widen_shifts(&program, function);
+  lower_casts_and_roundings(&program);
   use_gpu_instructions(&program);
   EACH_FUNCTION (function, program.module) order_blocks(function);
 

@@ -11,6 +11,9 @@
 // The device library's names (sw/device/print.c).
 #define PRINT_FUNCTION "__gpuvp_printf"
 #define PRINT_BUFFER "__gpuvp_print_buffer"
+#define HEAP "__gpuvp_heap"
+// Lies beside the device library.
+#define MATH_LIBRARY "device_math.bc"
 // Every `extern __shared__` array is this one.
 #define DYNAMIC_SHARED "__gpuvp_dynamic_shared"
 // Stands for the argument window while the optimiser runs, so that it is known to be constant.
@@ -23,6 +26,7 @@ struct kernel {
   const char *symbol, *name, *link_name;
   LIST(struct kernel_image_argument) arguments;
   struct kernel_image_kernel entry;
+  uint32_t max_threads, max_registers;  // from __launch_bounds__, or 0
 };
 
 struct variable {
@@ -35,7 +39,7 @@ struct program {
   LLVMContextRef context;
   LLVMBuilderRef builder;
   LLVMTargetMachineRef machine;
-  LLVMModuleRef module;
+  LLVMModuleRef module, math_library;
   LIST(struct kernel) kernels;
   LIST(struct variable) variables;
   bool keeps_lines;  // device.elf gets debugging information
@@ -54,6 +58,19 @@ bool add_kernel_entry(struct program *program, LLVMValueRef body, struct kernel 
 // managed_variables.c
 bool redirect_managed_variables(struct program *program);
 
+// launch_bounds.c. The first takes the rows of llvm.global.annotations, and the second a kernel that has been measured.
+void read_launch_bounds(LLVMValueRef annotations, LLVMValueRef body, struct kernel *kernel);
+void apply_launch_bounds(struct kernel *kernel);
+
+// cuda_semantics.c. The last replaces each instruction for which `build`, called with the builder before it, gives a
+// value.
+void define_shifts_and_casts(struct program *program);
+void lower_casts_and_roundings(struct program *program);
+void replace_instructions(struct program *program, LLVMValueRef (*build)(struct program *, LLVMValueRef));
+
+// math_library.c
+bool link_math_library(struct program *program, const char *device_library);
+
 // builtin_variables.c
 void define_builtin_variables(struct program *program);
 
@@ -65,9 +82,6 @@ bool lay_out_shared_memory(struct program *program);
 
 // load_batches.c
 void batch_loads(struct program *program, LLVMValueRef function);
-
-// shifts.c
-void widen_shifts(struct program *program, LLVMValueRef function);
 
 // gpu_instructions.c
 void use_gpu_instructions(struct program *program);

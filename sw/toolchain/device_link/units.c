@@ -120,6 +120,8 @@ static bool prepare_unit(struct program *program, LLVMModuleRef module, const st
   value_list shared = find_annotated(module, "gpuvp.shared");
   value_list constants = find_annotated(module, "gpuvp.constant");
   value_list managed = find_annotated(module, "gpuvp.managed");
+  LLVMValueRef annotations =
+      bodies.count ? LLVMGetInitializer(LLVMGetNamedGlobal(module, "llvm.global.annotations")) : NULL;
   delete_variable(module, "llvm.global.annotations");
   delete_variable(module, "llvm.compiler.used");
   delete_variable(module, "llvm.used");
@@ -140,6 +142,7 @@ static bool prepare_unit(struct program *program, LLVMModuleRef module, const st
   LIST_EACH (body, bodies) {
     struct kernel kernel = {.symbol = format_text("%s", name_of(*body)), .entry.unit = unit->id};
     kernel.link_name = format_text("%s.entry%zu", kernel.symbol, unit_index);
+    read_launch_bounds(annotations, *body, &kernel);
     if (!add_kernel_entry(program, *body, &kernel)) return false;
     LIST_APPEND(program->kernels, kernel);
   }

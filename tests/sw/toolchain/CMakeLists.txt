@@ -5,7 +5,9 @@ gpuvp_test(print_records LABEL unit SOURCES print_records_test.cpp LIBRARIES nat
 if(GPUVP_SOFTWARE)
   gpuvp_cuda_program(toolchain_language OUTPUT language SOURCES programs/language.cu programs/second_file.cu FLAGS -O1)
   gpuvp_cuda_program(toolchain_library OUTPUT library SOURCES programs/library.cu FLAGS -O1)
+  gpuvp_cuda_program(toolchain_warps OUTPUT warps SOURCES programs/warps.cu FLAGS -O1)
+  gpuvp_cuda_program(toolchain_numbers OUTPUT numbers SOURCES programs/numbers.cu FLAGS -O1)
   gpuvp_cuda_program(toolchain_shapes OUTPUT shapes.image SOURCES programs/shapes.cu FLAGS --kernel-image)
 endif()
 gpuvp_test(toolchain LABEL system SOURCES compiler_test.cpp kernel_image_test.cpp programs_test.cpp
-           DEPENDS gpuvp toolchain_language toolchain_library toolchain_shapes)
+           DEPENDS gpuvp toolchain_language toolchain_library toolchain_warps toolchain_numbers toolchain_shapes)

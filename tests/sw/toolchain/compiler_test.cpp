@@ -50,10 +50,10 @@ TEST_F(Compiler, RefusesABadCommandLine) {
   folder.write("a.cu", "kept");
   folder.write("b.cu", "");
   expect_error({}, "no input files");
-  expect_error({"a.cu", "-ptx"}, "unknown flag '-ptx'");
+  expect_error({"a.cu", "-pxt"}, "unknown flag '-pxt'");
   expect_error({"a.cu", "-o"}, "-o needs a value");
   expect_error({"a.cu", "-O9"}, "-O takes 0, 1, 2, 3 or s, not '9'");
-  expect_error({"a.cu", "-x", "rust"}, "-x takes cu, c++ or c");
+  expect_error({"a.cu", "-x", "rust"}, "-x takes cu, hip, c++ or c");
   expect_error({"a.txt"}, "'a.txt' is not a .cu");
   expect_error({"missing.cu"}, "cannot read 'missing.cu': No such file");
   expect_error({"-c", "a.cu", "b.cu", "-o", "a.o"}, "-o needs a single source");
@@ -77,8 +77,6 @@ TEST_F(Compiler, ShowsEachMessageOnce) {
 TEST_F(Compiler, NamesWhatAKernelCannotHave) {
   folder.write("file.cu", "__global__ void f() { fopen(\"a\", \"r\"); }");
   expect_error({"file.cu"}, "error: no matching function for call to 'fopen'");
-  folder.write("heap.cu", "__global__ void f(void **p) { *p = malloc(4); }");
-  expect_error({"heap.cu"}, "kernels have no heap");
   folder.write("absent.cu", "__device__ int absent(); __global__ void f(int *p) { *p = absent(); }");
   expect_error({"absent.cu"}, "undefined reference to `absent()'");
   folder.write("table.cu", "extern __device__ int table[]; __global__ void f(int *p) { *p = table[1]; }");
@@ -89,18 +87,20 @@ TEST_F(Compiler, NamesWhatAKernelCannotHave) {
 
 TEST_F(Compiler, NamesThePartsOfCudaThatAreMissing) {
   folder.write("parts.cu", R"(
-    __managed__ int total;
+    cudaGraph_t graph;
     __global__ void f(long *p) { asm("ld.global.u64 %0, [%1];" : "=l"(*p) : "l"(p)); }
-    __global__ void g(int *p) { *p = __shfl_sync(~0u, *p, 0); }
+    __global__ void g(int *p) { *p = __reduce_add_sync(~0u, *p); }
     #include <cublas_v2.h>)");
   Outcome outcome = cc({"parts.cu"});
-  for (const char *part : {"managed memory", "inline PTX", "warp shuffles", "NVIDIA's libraries"}) {
+  for (const char *part : {"graphs", "inline PTX", "what came after Volta", "NVIDIA's libraries"}) {
     EXPECT_EQ(occurrences(outcome.err, std::string("does not support ") + part), 1) << outcome;
   }
   EXPECT_EQ(occurrences(outcome.err, "does not support"), 4) << outcome;
   folder.write("lane.cu", R"(__global__ void f(int *p) { asm("mov.u32 %0, %%laneid;" : "=r"(*p)); })");
   expect_error({"lane.cu"}, "does not support inline PTX");
-  expect_error({"a.hip"}, "does not support HIP");
+  expect_error({"lane.cu", "-ptx"}, "does not support -ptx");
+  expect_error({"lane.cu", "-lm", "-lcublas"}, "-lcublas: gpuvp does not support NVIDIA's libraries");
+  expect_error({"lane.cu", "-lGL"}, "does not support graphics");
 }
 
 TEST_F(Compiler, TakesSpacesInTheBracketsOfALaunch) {

@@ -32,6 +32,10 @@ TEST_P(CudaProgram, UsesTheLibrary) {
                 "plain\n1\nPASS\n");
 }
 
+TEST_P(CudaProgram, WorksAcrossWarpsBlocksAndGrids) { expect_output("warps", "PASS\n"); }
+
+TEST_P(CudaProgram, ComputesAsNvidiasGpusDo) { expect_output("numbers", "PASS\n"); }
+
 INSTANTIATE_TEST_SUITE_P(Machines, CudaProgram,
                          testing::Values(Machine{"lt", "32"}, Machine{"at", "32"}, Machine{"at", "64"}),
                          testing::PrintToStringParamName());

@@ -117,7 +117,7 @@ static void test_synchronisation() {
 
 const int FUNCTIONS = 20;
 
-// The host runs the same libm, so the two must agree to the bit.
+// The host runs the C library, and kernels run some of it too.
 __host__ __device__ double evaluate(int function, float x) {
   int exponent;
   float sine, cosine;
@@ -198,7 +198,10 @@ static void test_mathematics() {
   Buffer<double> results(1024);
   compute<<<1, 1024>>>(results.data);
   CHECK_KERNEL();
-  for (int i = 0; i < 3 * FUNCTIONS; i++) CHECK(results[i] == evaluate(i % FUNCTIONS, i * 0.125f + 0.25f));
+  for (int i = 0; i < 3 * FUNCTIONS; i++) {
+    const double wanted = evaluate(i % FUNCTIONS, i * 0.125f + 0.25f);
+    CHECK(fabs(results[i] - wanted) <= 4e-7 * fabs(wanted));
+  }
   use_intrinsics<<<1, 1>>>(1, -2, 1.0f / 3, 1.0f / 3);
   CHECK_KERNEL();
 }

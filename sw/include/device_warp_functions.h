@@ -1,0 +1,137 @@
+// What the lanes of a warp do together: shuffles, votes and matches.
+//
+// A mask has 32 bits, as in CUDA, or 64, as in HIP, and a mask that results is as wide. In a warp of 64 lanes, one of
+// 32 bits stands for the caller's own half. The older forms, which take no mask, act on the lanes that reach them
+// together.
+#pragma once
+
+#include "host_defines.h"
+
+#ifdef __CUDACC__
+#include "kernel_abi.h"
+
+#define GPUVP_DEVICE static __device__ __forceinline__
+
+GPUVP_DEVICE unsigned __gpuvp_lane() {
+  unsigned long lane;
+  asm("csrr %0, %1" : "=r"(lane) : "i"(KERNEL_CSR_LANE));
+  return (unsigned)lane;
+}
+
+template <bool FIRST, class A, class B>
+struct __gpuvp_either {
+  typedef A type;
+};
+template <class A, class B>
+struct __gpuvp_either<false, A, B> {
+  typedef B type;
+};
+
+template <class Mask>
+using __gpuvp_mask = typename __gpuvp_either<(sizeof(Mask) > 4), unsigned long long, unsigned>::type;
+
+template <int VOTE>
+GPUVP_DEVICE unsigned long long __gpuvp_vote(unsigned long long mask, unsigned long long value) {
+  unsigned long long lanes;
+  asm volatile(".insn r4 %3, %4, %5, %0, %z1, x0, %z2"
+               : "=r"(lanes)
+               : "rJ"(value), "rJ"(mask), "i"(KERNEL_OPCODE_WARP), "i"(KERNEL_GROUP_VOTE), "i"(VOTE));
+  return lanes;
+}
+
+// With a mask of 0, these give the lanes of the whole warp that are here now.
+GPUVP_DEVICE unsigned long long __gpuvp_ballot(unsigned long long mask, bool predicate) {
+  return __gpuvp_vote<KERNEL_VOTE_BALLOT>(mask, predicate);
+}
+template <class T>
+GPUVP_DEVICE unsigned long long __gpuvp_match(unsigned long long mask, T value) {
+  static_assert(sizeof value <= 8, "a match compares at most 64 bits");
+  unsigned long long bits = 0;
+  __builtin_memcpy(&bits, &value, sizeof value);
+  return __gpuvp_vote<KERNEL_VOTE_MATCH>(mask, bits);
+}
+
+// Moves any type that can be copied, in pieces of up to 64 bits.
+template <int MODE, class T>
+GPUVP_DEVICE T __gpuvp_shuffle(unsigned long long mask, T value, unsigned operand, int width) {
+  long selector = (int)(operand % (1u << KERNEL_SHUFFLE_WIDTH_SHIFT) | (unsigned)width << KERNEL_SHUFFLE_WIDTH_SHIFT);
+#define GPUVP_SHUFFLE(piece, file, group)              \
+  asm volatile(".insn r4 %4, %5, %6, %0, %1, %z2, %z3" \
+               : "=" file(piece)                       \
+               : file(piece), "rJ"(selector), "rJ"(mask), "i"(KERNEL_OPCODE_WARP), "i"(group), "i"(MODE))
+  typename __gpuvp_either<(sizeof(T) > 4), double, float>::type real;
+  typename __gpuvp_either<(sizeof(T) > 4), long, int>::type pieces[(sizeof(T) + 7) / 8] = {};
+  if (__is_same(T, float) || __is_same(T, double)) {
+    __builtin_memcpy(&real, &value, sizeof real < sizeof value ? sizeof real : sizeof value);
+    GPUVP_SHUFFLE(real, "f", KERNEL_GROUP_FLOAT_SHUFFLE);
+    __builtin_memcpy((void *)&value, &real, sizeof real < sizeof value ? sizeof real : sizeof value);
+    return value;
+  }
+  __builtin_memcpy(pieces, &value, sizeof value);
+#pragma unroll
+  for (auto &piece : pieces) GPUVP_SHUFFLE(piece, "r", KERNEL_GROUP_SHUFFLE);
+  __builtin_memcpy((void *)&value, pieces, sizeof value);
+  return value;
+#undef GPUVP_SHUFFLE
+}
+
+// A width of 0 is the warp's.
+#define GPUVP_SHUFFLES(name, mode)                                                  \
+  template <class Mask, class T>                                                    \
+  GPUVP_DEVICE T name##_sync(Mask mask, T value, unsigned operand, int width = 0) { \
+    return __gpuvp_shuffle<mode>((__gpuvp_mask<Mask>)mask, value, operand, width);  \
+  }                                                                                 \
+  template <class T>                                                                \
+  GPUVP_DEVICE T name(T value, unsigned operand, int width = 0) {                   \
+    return __gpuvp_shuffle<mode>(0, value, operand, width);                         \
+  }
+GPUVP_SHUFFLES(__shfl, KERNEL_SHUFFLE_INDEX)
+GPUVP_SHUFFLES(__shfl_up, KERNEL_SHUFFLE_UP)
+GPUVP_SHUFFLES(__shfl_down, KERNEL_SHUFFLE_DOWN)
+GPUVP_SHUFFLES(__shfl_xor, KERNEL_SHUFFLE_XOR)
+#undef GPUVP_SHUFFLES
+
+template <class Mask>
+GPUVP_DEVICE __gpuvp_mask<Mask> __ballot_sync(Mask mask, int predicate) {
+  return (__gpuvp_mask<Mask>)__gpuvp_ballot((__gpuvp_mask<Mask>)mask, predicate);
+}
+template <class Mask>
+GPUVP_DEVICE int __any_sync(Mask mask, int predicate) {
+  return __ballot_sync(mask, predicate) != 0;
+}
+template <class Mask>
+GPUVP_DEVICE int __all_sync(Mask mask, int predicate) {
+  return __ballot_sync(mask, !predicate) == 0;
+}
+template <class Mask>
+GPUVP_DEVICE int __uni_sync(Mask mask, int predicate) {
+  return __all_sync(mask, predicate) | !__any_sync(mask, predicate);
+}
+
+template <class Mask, class T>
+GPUVP_DEVICE __gpuvp_mask<Mask> __match_any_sync(Mask mask, T value) {
+  return (__gpuvp_mask<Mask>)__gpuvp_match((__gpuvp_mask<Mask>)mask, value);
+}
+template <class Mask, class T>
+GPUVP_DEVICE __gpuvp_mask<Mask> __match_all_sync(Mask mask, T value, int *all_match) {
+  __gpuvp_mask<Mask> alike = __match_any_sync(mask, value);
+  *all_match = alike == __ballot_sync(mask, 1);
+  return *all_match ? (__gpuvp_mask<Mask>)mask : 0;
+}
+
+template <class Mask = unsigned long long>
+GPUVP_DEVICE void __syncwarp(Mask mask = (Mask)-1) {
+  asm volatile(".insn r4 %1, %2, %3, x0, x0, x0, %z0" ::"rJ"((unsigned long long)(__gpuvp_mask<Mask>)mask),
+               "i"(KERNEL_OPCODE_WARP), "i"(KERNEL_GROUP_VOTE), "i"(KERNEL_VOTE_SYNC)
+               : "memory");
+}
+
+GPUVP_DEVICE unsigned __ballot(int predicate) {
+  return (unsigned)(__gpuvp_ballot(0, predicate) >> (__gpuvp_lane() & 32));
+}
+GPUVP_DEVICE unsigned __activemask() { return __ballot(1); }
+GPUVP_DEVICE int __any(int predicate) { return __gpuvp_ballot(0, predicate) != 0; }
+GPUVP_DEVICE int __all(int predicate) { return __gpuvp_ballot(0, !predicate) == 0; }
+
+#undef GPUVP_DEVICE
+#endif
