@@ -8,7 +8,7 @@
 #include "kernel_abi.h"
 
 // Programs build locks from atomics without fences, so the compiler is kept from moving other accesses across one.
-#define GPUVP_ATOMIC_FORM(name, T, parameters, ...)     \
+#define GPUVP_ATOMIC(name, T, parameters, ...)          \
   static __device__ __forceinline__ T name parameters { \
     T old;                                              \
     __atomic_signal_fence(__ATOMIC_SEQ_CST);            \
@@ -16,10 +16,6 @@
     __atomic_signal_fence(__ATOMIC_SEQ_CST);            \
     return old;                                         \
   }
-#define GPUVP_ATOMIC(name, ...)                \
-  GPUVP_ATOMIC_FORM(name, __VA_ARGS__)         \
-  GPUVP_ATOMIC_FORM(name##_block, __VA_ARGS__) \
-  GPUVP_ATOMIC_FORM(name##_system, __VA_ARGS__)
 
 #define GPUVP_ATOMIC_FETCH(name, T, builtin) \
   GPUVP_ATOMIC(name, T, (T * address, T value), old = builtin(address, value, __ATOMIC_RELAXED))
@@ -65,10 +61,32 @@ static __device__ __forceinline__ unsigned short atomicCAS(unsigned short *addre
   }
 }
 
+#define atomicAdd_block atomicAdd
+#define atomicSub_block atomicSub
+#define atomicMin_block atomicMin
+#define atomicMax_block atomicMax
+#define atomicAnd_block atomicAnd
+#define atomicOr_block atomicOr
+#define atomicXor_block atomicXor
+#define atomicExch_block atomicExch
+#define atomicCAS_block atomicCAS
+#define atomicInc_block atomicInc
+#define atomicDec_block atomicDec
+#define atomicAdd_system atomicAdd
+#define atomicSub_system atomicSub
+#define atomicMin_system atomicMin
+#define atomicMax_system atomicMax
+#define atomicAnd_system atomicAnd
+#define atomicOr_system atomicOr
+#define atomicXor_system atomicXor
+#define atomicExch_system atomicExch
+#define atomicCAS_system atomicCAS
+#define atomicInc_system atomicInc
+#define atomicDec_system atomicDec
+
 #undef GPUVP_INTEGER_ATOMICS
 #undef GPUVP_ATOMIC_WRAP
 #undef GPUVP_ATOMIC_EXCHANGE
 #undef GPUVP_ATOMIC_FETCH
 #undef GPUVP_ATOMIC
-#undef GPUVP_ATOMIC_FORM
 #endif

@@ -51,7 +51,7 @@ bool link_math_library(struct program *program, const char *device_library) {
   struct bytes bitcode;
   if (!read_file(format_text("%.*s%s", folder_bytes, device_library, MATH_LIBRARY), &bitcode)) return false;
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(bitcode.data, bitcode.size, MATH_LIBRARY);
-  if (LLVMParseBitcodeInContext2(program->context, buffer, &program->math_library)) return false;
+  if (LLVMGetBitcodeModuleInContext2(program->context, buffer, &program->math_library)) return false;
 
   // Only those that are called then come across.
   EACH_FUNCTION (function, program->math_library) {
