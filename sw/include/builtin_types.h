@@ -2,4 +2,5 @@
 #pragma once
 
 #include "driver_types.h"
+#include "texture_types.h"
 #include "vector_types.h"

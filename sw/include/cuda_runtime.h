@@ -12,6 +12,7 @@
 #endif
 
 #include "cuda_runtime_api.h"
+#include "texture_references.h"
 #include "vector_functions.h"
 
 #ifdef __CUDACC__
@@ -19,6 +20,8 @@
 #include "device_functions.h"
 #include "device_launch_parameters.h"
 #include "math_functions.h"
+#include "surface_functions.h"
+#include "texture_fetch_functions.h"
 
 // Clang turns <<<...>>> into a call of this.
 extern "C" unsigned __cudaPushCallConfiguration(dim3 grid_size, dim3 block_size, size_t shared_bytes = 0,

@@ -20,8 +20,14 @@
   X(cudaErrorInvalidSymbol, 13, "invalid device symbol")                                                      \
   X(cudaErrorInvalidHostPointer, 16, "invalid host pointer")                                                  \
   X(cudaErrorInvalidDevicePointer, 17, "invalid device pointer")                                              \
+  X(cudaErrorInvalidTexture, 18, "invalid texture reference")                                                 \
+  X(cudaErrorInvalidTextureBinding, 19, "texture is not bound to a pointer")                                  \
+  X(cudaErrorInvalidChannelDescriptor, 20, "invalid channel descriptor")                                      \
   X(cudaErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy")                                 \
+  X(cudaErrorInvalidFilterSetting, 26, "linear filtering not supported for non-float type")                   \
+  X(cudaErrorInvalidNormSetting, 27, "read as normalized float not supported for 32-bit non float type")      \
   X(cudaErrorInsufficientDriver, 35, "CUDA driver version is insufficient for CUDA runtime version")          \
+  X(cudaErrorInvalidSurface, 37, "invalid surface reference")                                                 \
   X(cudaErrorDevicesUnavailable, 46, "CUDA-capable device(s) is/are busy or unavailable")                     \
   X(cudaErrorMissingConfiguration, 52, "__global__ function call is not configured")                          \
   X(cudaErrorInvalidDeviceFunction, 98, "invalid device function")                                            \
@@ -36,6 +42,8 @@
   X(cudaErrorIllegalAddress, 700, "an illegal memory access was encountered")                                 \
   X(cudaErrorLaunchOutOfResources, 701, "too many resources requested for launch")                            \
   X(cudaErrorLaunchTimeout, 702, "the launch timed out and was terminated")                                   \
+  X(cudaErrorPeerAccessAlreadyEnabled, 704, "peer access is already enabled")                                 \
+  X(cudaErrorPeerAccessNotEnabled, 705, "peer access has not been enabled")                                   \
   X(cudaErrorSetOnActiveProcess, 708, "cannot set while device is active in this process")                    \
   X(cudaErrorAssert, 710, "device-side assert triggered")                                                     \
   X(cudaErrorHostMemoryAlreadyRegistered, 712, "part or all of the requested memory range is already mapped") \
@@ -115,6 +123,7 @@ enum cudaMemRangeAttribute {
 #define cudaDeviceScheduleSpin 0x1
 #define cudaDeviceScheduleYield 0x2
 #define cudaDeviceScheduleBlockingSync 0x4
+#define cudaDeviceScheduleMask 0x7
 #define cudaDeviceBlockingSync 0x4
 #define cudaDeviceMapHost 0x8
 #define cudaDeviceLmemResizeToMax 0x10
@@ -205,7 +214,26 @@ struct cudaDeviceProp {
   int maxTexture2DLayered[3];
   size_t surfaceAlignment;
   size_t texturePitchAlignment;
-  int reserved[138];
+  int maxTexture1DLinear;
+  int maxTexture2DLinear[3];
+  int maxTextureCubemap;
+  int maxSurface1D;
+  int maxSurface2D[2];
+  int maxSurface3D[3];
+  int streamPrioritiesSupported;
+  int globalL1CacheSupported;
+  int localL1CacheSupported;
+  int multiGpuBoardGroupID;
+  int hostNativeAtomicSupported;
+  int pageableMemoryAccess;
+  int canUseHostPointerForRegisteredMem;
+  int directManagedMemAccessFromHost;
+  int persistingL2CacheMaxSize;
+  int accessPolicyMaxWindowSize;
+  int reservedSharedMemPerBlock;
+  int maxSharedMemoryPerMultiProcessor;  // HIP's
+  char gcnArchName[32];                  // HIP's
+  int reserved[107];
 };
 
 enum cudaDeviceAttr {
@@ -229,6 +257,13 @@ enum cudaDeviceAttr {
   cudaDevAttrIntegrated = 18,
   cudaDevAttrCanMapHostMemory = 19,
   cudaDevAttrComputeMode = 20,
+  cudaDevAttrMaxTexture1DWidth = 21,
+  cudaDevAttrMaxTexture2DWidth = 22,
+  cudaDevAttrMaxTexture2DHeight = 23,
+  cudaDevAttrMaxTexture3DWidth = 24,
+  cudaDevAttrMaxTexture3DHeight = 25,
+  cudaDevAttrMaxTexture3DDepth = 26,
+  cudaDevAttrSurfaceAlignment = 30,
   cudaDevAttrConcurrentKernels = 31,
   cudaDevAttrEccEnabled = 32,
   cudaDevAttrPciBusId = 33,
@@ -241,16 +276,46 @@ enum cudaDeviceAttr {
   cudaDevAttrAsyncEngineCount = 40,
   cudaDevAttrUnifiedAddressing = 41,
   cudaDevAttrPciDomainId = 50,
+  cudaDevAttrTexturePitchAlignment = 51,
+  cudaDevAttrMaxTexture1DLinearWidth = 69,
   cudaDevAttrComputeCapabilityMajor = 75,
   cudaDevAttrComputeCapabilityMinor = 76,
+  cudaDevAttrStreamPrioritiesSupported = 78,
+  cudaDevAttrGlobalL1CacheSupported = 79,
+  cudaDevAttrLocalL1CacheSupported = 80,
   cudaDevAttrMaxSharedMemoryPerMultiprocessor = 81,
   cudaDevAttrMaxRegistersPerMultiprocessor = 82,
   cudaDevAttrManagedMemory = 83,
   cudaDevAttrIsMultiGpuBoard = 84,
+  cudaDevAttrHostNativeAtomicSupported = 86,
+  cudaDevAttrPageableMemoryAccess = 88,
   cudaDevAttrConcurrentManagedAccess = 89,
+  cudaDevAttrComputePreemptionSupported = 90,
+  cudaDevAttrCanUseHostPointerForRegisteredMem = 91,
   cudaDevAttrCooperativeLaunch = 95,
+  cudaDevAttrCooperativeMultiDeviceLaunch = 96,
   cudaDevAttrMaxSharedMemoryPerBlockOptin = 97,
   cudaDevAttrMaxBlocksPerMultiprocessor = 106,
+};
+
+enum cudaDeviceP2PAttr {
+  cudaDevP2PAttrPerformanceRank = 1,
+  cudaDevP2PAttrAccessSupported = 2,
+  cudaDevP2PAttrNativeAtomicSupported = 3,
+};
+
+enum cudaMemoryType {
+  cudaMemoryTypeUnregistered = 0,
+  cudaMemoryTypeHost = 1,
+  cudaMemoryTypeDevice = 2,
+  cudaMemoryTypeManaged = 3,
+};
+
+struct cudaPointerAttributes {
+  enum cudaMemoryType type;
+  int device;
+  void *devicePointer;
+  void *hostPointer;
 };
 
 struct cudaFuncAttributes {

@@ -16,6 +16,7 @@
 #include "sw/runtime/resources.h"
 #include "sw/runtime/settings.h"
 #include "sw/runtime/streams.h"
+#include "sw/runtime/textures.h"
 
 static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static int descriptor = -1;
@@ -153,6 +154,8 @@ cudaError_t cudaDeviceReset(void) {
   gpuvp_forget_prints();
   gpuvp_forget_heap();
   gpuvp_forget_streams();
+  gpuvp_forget_texture_objects();
+  gpuvp_forget_references();
   gpuvp_forget_kernel_attributes();
   gpuvp_reset_settings();
   gpuvp_unlock();

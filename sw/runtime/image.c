@@ -112,7 +112,7 @@ const struct kernel_image_variable *gpuvp_find_variable(const void *symbol) {
   return registration ? registration->variable : NULL;
 }
 
-// The compiler calls these before main. Each of the two that register is passed further arguments, of no use here.
+// The compiler calls these before main. Those that register something are passed further arguments, of no use here.
 
 void **__cudaRegisterFatBinary(void *file) { return file; }
 void __cudaRegisterFatBinaryEnd(void **handle) { (void)handle; }
@@ -128,3 +128,6 @@ void __cudaRegisterVar(void **handle, const void *variable, const char *symbol) 
   if (gpuvp_is_managed_variable(variable))
     gpuvp_add_managed_variable((void *)variable, kernel_image_unit((const void *)handle), symbol);
 }
+
+void __cudaRegisterTexture(void **handle, const void *variable, const char *symbol) { add(handle, variable, symbol); }
+void __cudaRegisterSurface(void **handle, const void *variable, const char *symbol) { add(handle, variable, symbol); }

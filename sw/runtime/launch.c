@@ -6,6 +6,7 @@
 #include "sw/runtime/kernels.h"
 #include "sw/runtime/print.h"
 #include "sw/runtime/streams.h"
+#include "sw/runtime/textures.h"
 
 // `kernel<<<...>>>(arguments)` pushes its configuration, works out its arguments, which may launch other kernels,
 // and then pops it.
@@ -51,6 +52,7 @@ static cudaError_t launch_kernel(const void *function, dim3 grid_size, dim3 bloc
   uint32_t stream_number;
   cudaError_t error = gpuvp_enter_stream(stream, &stream_number);
   if (!error) error = gpuvp_enter_kernel(&kernel, function);
+  if (!error) error = gpuvp_update_references();
   if (error) return gpuvp_result(error);
   const struct kernel_image_kernel *code = kernel->code;
   const uint32_t bound = code->flags >> KERNEL_IMAGE_MAX_THREADS_SHIFT;

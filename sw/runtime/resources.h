@@ -1,12 +1,18 @@
-// What the program holds in the context: pinned host memory, streams and events. Keeping track of them lets a bad
-// handle get an error, and lets cudaDeviceReset take them all back.
+// What the program holds in the context: pinned host memory, streams, events and arrays. Keeping track of them lets a
+// bad handle get an error, and lets cudaDeviceReset take them all back.
 #pragma once
 
 #include "sw/runtime/context.h"
 
-enum resource_kind { RESOURCE_HOST_MEMORY, RESOURCE_REGISTERED_MEMORY, RESOURCE_STREAM, RESOURCE_EVENT };
+enum resource_kind {
+  RESOURCE_HOST_MEMORY,
+  RESOURCE_REGISTERED_MEMORY,
+  RESOURCE_STREAM,
+  RESOURCE_EVENT,
+  RESOURCE_ARRAY
+};
 
-// Zeroed memory that stands for a stream or an event. NULL if there is none.
+// Zeroed memory that stands for a stream, an event or an array. NULL if there is none.
 void *gpuvp_create_handle(enum resource_kind kind, size_t bytes);
 bool gpuvp_is_handle(enum resource_kind kind, const void *handle);
 void gpuvp_destroy_handle(void *handle);

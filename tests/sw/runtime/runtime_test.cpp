@@ -70,6 +70,11 @@ TEST(RuntimeStreams, LeaveQueuesForFivePrograms) {
   }
 }
 
+TEST(RuntimeTextures, AgreeWithTheRulesWorkedOutOnTheHost) {
+  Outcome outcome = run_gpuvp({"run", "--config", "small", "--mode", "lt", build_path("tests/sw/runtime/textures")});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
 TEST(RuntimeCosts, StayWithinTheirBudgetsOfSimulatedTime) {
   Outcome outcome = run_gpuvp({"run", build_path("tests/sw/runtime/costs")});
   EXPECT_EQ(outcome.status, 0) << outcome;
