@@ -108,6 +108,41 @@ TEST_F(CommandProcessorModel, ABusyQueueHoldsUpItsOwnCommandsAlone) {
   EXPECT_EQ(result(), 1u);
 }
 
+TEST_F(CommandProcessorModel, AWaitLooksAgainAtASignalOrADoorbellAndOtherwiseCostsNothing) {
+  submit(0, wait_command(RESULT, 2) + wait_command(RESULT, 3) + wait_command(RESULT, 4));
+  EXPECT_TRUE(command_processor_awaits_only_kernels(&model));
+  submit(1, signal_command(GPU_SIGNAL_WRITE, RESULT, 1));
+  EXPECT_EQ(read(GPU_QUEUE(0) + GPU_QUEUE_COMPLETED), 0u);
+  const uint64_t start = now;
+  submit(1, signal_command(GPU_SIGNAL_WRITE, RESULT, 2));
+  EXPECT_EQ(read(GPU_QUEUE(0) + GPU_QUEUE_COMPLETED), 24u);
+  EXPECT_EQ(now - start, 1000u + 3 * 1100);  // the fetch, the signal, and a read for each of two waits
+  host[RESULT] = 3;
+  submit(0, "");
+  EXPECT_EQ(read(GPU_QUEUE(0) + GPU_QUEUE_COMPLETED), 48u);
+  write(GPU_QUEUE(0) + GPU_QUEUE_RESET, 1);
+  settle();
+  EXPECT_EQ(state(0), GPU_QUEUE_IDLE);
+  EXPECT_EQ(complaint(wait_command(RESULT + 8, 0), GPU_ERROR_HOST_BUS),
+            "GPU queue 0 stopped at byte 0: the host's bus refused a read of 0x10008");
+}
+
+TEST_F(CommandProcessorModel, OptionsAndRowsReachTheJobIfTheyMakeSense) {
+  const std::string kernel = launch_command(launch_of(0, 1, 1), "odd");
+  const std::string copy = copy_command(GPU_SPACE_HOST, 0, GPU_SPACE_VIRTUAL, 0, 8);
+  submit(0, ended_with(kernel, gpu_launch_options{GPU_LAUNCH_CARVEOUT, 3, 8192, 0}) +
+                ended_with(copy, gpu_rows{5, 9, 10}));
+  const launch &details = reinterpret_cast<launch_job *>(jobs.at(0))->launch;
+  EXPECT_TRUE(details.priority == 3 && details.has_carveout && details.shared_carveout_bytes == 8192);
+  answer(jobs.take());
+  const copy_job &job = *reinterpret_cast<copy_job *>(jobs.at(0));
+  EXPECT_TRUE(job.bytes == 40 && job.row_bytes == 8 && job.source_pitch == 9 && job.destination_pitch == 10);
+  answer(jobs.take());
+  complaint(ended_with(kernel, gpu_launch_options{0x8000, 0, 0, 0}));
+  complaint(ended_with(copy, gpu_rows{0, 8, 8}));
+  complaint(ended_with(copy, gpu_rows{3, 8, UINT64_C(1) << 63}));
+}
+
 TEST_F(CommandProcessorModel, CommandsOfAnySizeWrapRoundTheRingAndOutgrowThePrefetchBuffer) {
   std::mt19937 random(3);
   for (int round = 0; round < 40; round++) {

@@ -16,6 +16,17 @@ inline std::string signal_command(uint32_t flags, uint64_t host_address = 0, uin
   return bytes_of(gpu_signal_command{{GPU_COMMAND_SIGNAL, sizeof(gpu_signal_command)}, host_address, value, flags, 0});
 }
 
+inline std::string wait_command(uint64_t host_address, uint64_t value) {
+  return bytes_of(gpu_wait_command{{GPU_COMMAND_WAIT, sizeof(gpu_wait_command)}, host_address, value});
+}
+
+// A launch with its options, or a copy with its rows.
+template <class Ending>
+std::string ended_with(std::string command, const Ending &ending) {
+  const auto bytes = static_cast<uint32_t>(command.size() + sizeof ending);
+  return command.replace(offsetof(gpu_command_header, bytes), sizeof bytes, bytes_of(bytes)) + bytes_of(ending);
+}
+
 inline std::string timestamp_command(uint64_t host_address) {
   return bytes_of(gpu_timestamp_command{{GPU_COMMAND_TIMESTAMP, sizeof(gpu_timestamp_command)}, host_address});
 }

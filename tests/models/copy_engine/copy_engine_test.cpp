@@ -179,6 +179,29 @@ TEST_F(CopyEngineModel, TwoJobsRunAtOnceAndAThirdWaitsUnlessItIsCancelled) {
   EXPECT_EQ(answers.size(), 5u);
 }
 
+TEST_F(CopyEngineModel, ProgramsCopiesLeaveAnEngineForTheOtherDirection) {
+  pages[0] = USABLE;
+  const Job &first = submit({0, GPU_SPACE_HOST}, {0, GPU_SPACE_VIRTUAL}, 128);
+  const Job &second = submit({0, GPU_SPACE_HOST}, {0, GPU_SPACE_VIRTUAL}, 128);
+  const Job &out = submit({0, GPU_SPACE_VIRTUAL}, {0, GPU_SPACE_HOST}, 128);
+  settle();
+  EXPECT_EQ(first.message.cycle, 1400u);
+  EXPECT_EQ(out.message.cycle, 1400u);
+  EXPECT_EQ(second.message.cycle, 2800u);
+}
+
+TEST_F(CopyEngineModel, RowsAreUnderWayTogether) {
+  for (uint8_t at = 0; at < 9; at++) host[at] = at + 1;
+  Job &job = submit({0, GPU_SPACE_HOST}, {0, GPU_SPACE_PHYSICAL}, 6);
+  job.row_bytes = 2;
+  job.source_pitch = 3;
+  job.destination_pitch = 4;
+  settle();
+  EXPECT_EQ(std::vector<uint8_t>(gpu.begin(), gpu.begin() + 11),
+            (std::vector<uint8_t>{1, 2, 0, 0, 4, 5, 0, 0, 7, 8, 0}));
+  EXPECT_EQ(job.message.cycle, 1000u + 2 + 200);
+}
+
 TEST_F(CopyEngineModel, ABadAddressEndsTheJobAndIsNamed) {
   pages[1] = GPU_PAGE_VALID;
   pages[2] = BYTES | USABLE;

@@ -111,6 +111,25 @@ TEST_F(DispatcherModel, ThreadsLimitOccupancy) { EXPECT_EQ(resident_of(650, 16, 
 TEST_F(DispatcherModel, RegistersLimitOccupancy) { EXPECT_EQ(resident_of(256, 41, 0), 3u * 5); }
 TEST_F(DispatcherModel, SharedMemoryLimitsOccupancy) { EXPECT_EQ(resident_of(32, 16, 24 * 1024 + 1), 3u * 3); }
 
+TEST_F(DispatcherModel, ACarveoutLimitsOccupancy) {
+  launch &details = submit(1000, 32, 16, 5000).launch;
+  details.has_carveout = true;
+  details.shared_carveout_bytes = 16 * 1024;
+  run_until(5000);
+  EXPECT_EQ(to_sms.size(), 3u * 3);
+}
+
+TEST_F(DispatcherModel, AHigherPriorityTakesTheNextFreePlace) {
+  resident_of(1024, 16, 0);
+  submit(1, 1024);
+  const launch *urgent = &submit(1, 1024).launch;
+  jobs.back().launch.priority = 1;
+  run_until(7000);
+  answer(to_sms.take());
+  run_until(8000);
+  EXPECT_EQ(to_sms.back()->block->launch, urgent);
+}
+
 TEST_F(DispatcherModel, TheStackPoolLimitsResidencyAndASlotIsReused) {
   Job &job = submit(9, 33);
   job.launch.stack_bytes = 16;

@@ -1,4 +1,4 @@
-gpuvp_test(driver LABEL unit SOURCES native_host.cpp mock_gpu.cpp driver_test.cpp mosaic_test.cpp
+gpuvp_test(driver LABEL unit SOURCES native_host.cpp mock_gpu.cpp driver_test.cpp mosaic_test.cpp streams_test.cpp
            LIBRARIES gpuvp_native_driver)
 
 if(GPUVP_SOFTWARE)

@@ -23,7 +23,7 @@ void set_half(uint64_t &pair, uint32_t offset, uint32_t value) {
 
 }  // namespace
 
-MockGpu::MockGpu(uint64_t memory_bytes, const driver_options &options) {
+MockGpu::MockGpu(uint64_t memory_bytes, const driver_options &options, uint32_t queues) : queues_(queues) {
   sparse_memory_init(&memory_, memory_bytes);
   std::memset(memory_.bytes, 0xef, std::min<uint64_t>(memory_bytes, 4 << 20));
   gpuvp_services table = services();
@@ -48,7 +48,7 @@ uint32_t MockGpu::read_register(uint32_t offset) {
     return queue.error ? GPU_QUEUE_STOPPED : queue.doorbell != queue.completed ? GPU_QUEUE_BUSY : GPU_QUEUE_IDLE;
   }
   uint32_t stopped = 0;
-  for (uint32_t i = 0; i < kQueues; i++) stopped |= queues_[i].error ? 1u << i : 0;
+  for (uint32_t i = 0; i < queues_.size(); i++) stopped |= queues_[i].error ? 1u << i : 0;
   switch (offset) {
   case GPU_IDENTITY: return GPU_IDENTITY_VALUE;
   case GPU_VERSION: return GPU_VERSION_VALUE;
@@ -61,7 +61,7 @@ uint32_t MockGpu::read_register(uint32_t offset) {
   case GPU_SM_REGISTERS: return 32768;
   case GPU_SM_SHARED_BYTES: return 65536;
   case GPU_BLOCK_MAX_THREADS: return 1024;
-  case GPU_QUEUES: return kQueues;
+  case GPU_QUEUES: return static_cast<uint32_t>(queues_.size());
   case GPU_INTERRUPT_STATUS: return interrupts_;
   case GPU_STOPPED_QUEUES: return stopped;
   default: return 0;
@@ -99,7 +99,7 @@ void MockGpu::sleep_until(uint64_t deadline_ns) {
   sleeps++;
   for (bool busy = true; busy && !interrupts_;) {
     busy = false;
-    for (uint32_t i = 0; i < kQueues; i++) busy |= step(i);
+    for (uint32_t i = 0; i < queues_.size(); i++) busy |= step(i);
   }
   if (interrupts_) {
     gpuvp_driver_interrupt(driver);
@@ -112,7 +112,7 @@ void MockGpu::sleep_until(uint64_t deadline_ns) {
 }
 
 void MockGpu::run(unsigned commands) {
-  for (uint32_t i = 0; i < kQueues; i++) {
+  for (uint32_t i = 0; i < queues_.size(); i++) {
     for (unsigned done = 0; done < commands && step(i);) done++;
   }
   if (interrupts_) gpuvp_driver_interrupt(driver);
@@ -134,6 +134,12 @@ bool MockGpu::step(uint32_t index) {
   };
   auto header = decoded<gpu_command_header>(fetch(sizeof(gpu_command_header)));
   bool whole = header.bytes >= sizeof header && header.bytes <= queue.doorbell - queue.completed;
+  if (header.opcode == GPU_COMMAND_WAIT) {
+    auto wait = decoded<gpu_wait_command>(fetch(header.bytes));
+    uint64_t value = 0;
+    EXPECT_TRUE(dma(wait.host_address, &value, sizeof value, false));
+    if (value < wait.value) return false;
+  }
   commands_run[header.opcode]++;
   now_ns_ += 1000;
   queue.error = whole ? execute(index, fetch(header.bytes)) : GPU_ERROR_BAD_COMMAND;
@@ -146,13 +152,19 @@ bool MockGpu::step(uint32_t index) {
 
 gpu_error MockGpu::execute(uint32_t index, const std::vector<uint8_t> &bytes) {
   switch (decoded<gpu_command_header>(bytes).opcode) {
+  case GPU_COMMAND_WAIT: return GPU_ERROR_NONE;
   case GPU_COMMAND_LAUNCH: return launch(index, bytes);
   case GPU_COMMAND_COPY: {
     auto copy = decoded<gpu_copy_command>(bytes);
     std::string data(copy.bytes, 0);
     auto *start = reinterpret_cast<uint8_t *>(data.data());
-    bool done = access(index, copy.source_space, copy.source, start, copy.bytes, false) &&
-                access(index, copy.destination_space, copy.destination, start, copy.bytes, true);
+    gpu_rows rows{1, 0, 0};
+    if (bytes.size() > sizeof copy) std::memcpy(&rows, &bytes[sizeof copy], sizeof rows);
+    bool done = true;
+    for (; done && rows.count--; copy.source += rows.source_pitch, copy.destination += rows.destination_pitch) {
+      done = access(index, copy.source_space, copy.source, start, copy.bytes, false) &&
+             access(index, copy.destination_space, copy.destination, start, copy.bytes, true);
+    }
     return done ? GPU_ERROR_NONE : GPU_ERROR_COPY_ADDRESS;
   }
   case GPU_COMMAND_FILL: {
@@ -268,7 +280,7 @@ void MockGpu::list_frames(uint64_t table, unsigned level, std::vector<std::pair<
 
 std::string MockGpu::audit() const {
   std::vector<std::pair<uint64_t, uint64_t>> frames;
-  for (uint32_t i = 0; i < kQueues; i++) {
+  for (uint32_t i = 0; i < queues_.size(); i++) {
     if (!queues_[i].root || (!queues_[i].bound && !queues_[i].completed)) continue;  // it is no context's
     list_frames(queues_[i].root, GPU_PAGE_TABLE_LEVELS - 1, frames);
     auto cached = tlb_.find(queues_[i].address_space);

@@ -30,7 +30,7 @@ class MockGpu : public NativeHost {
   };
 
   MockGpu(uint64_t memory_bytes, driver_pages pages) : MockGpu(memory_bytes, driver_options{pages}) {}
-  MockGpu(uint64_t memory_bytes, const driver_options &options);
+  MockGpu(uint64_t memory_bytes, const driver_options &options, uint32_t queues = kQueues);
   // Stops the driver, and checks that it gave everything back.
   ~MockGpu() override;
 
@@ -73,7 +73,7 @@ class MockGpu : public NativeHost {
   sparse_memory memory_{};
   uint64_t now_ns_ = 0;
   uint32_t interrupts_ = 0;
-  std::array<Queue, kQueues> queues_;
+  std::vector<Queue> queues_;
   // By address space, then by page from the highest down, so that lower_bound finds the page that holds an address.
   std::map<uint32_t, std::map<uint64_t, uint64_t, std::greater<>>> tlb_;
 };

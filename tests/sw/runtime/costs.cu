@@ -1,4 +1,5 @@
-// What the commonest calls cost in simulated time. It fails if one is dearer than its budget on `v100` in `at`.
+// What the commonest calls cost in simulated time. It fails if one is dearer than its budget on `v100` in `at`, or if
+// shared memory's carve-out costs the L1 nothing.
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -23,6 +24,25 @@ static void measure(const char *name, double budget_us, int repeats, Call call) 
   WORKS(cudaDeviceSynchronize());
 }
 
+// Reads 64 KiB again and again, and times the last pass.
+__global__ void revisit(const int *zeros, long long *cycles) {
+  int index = 0;
+  for (int pass = 0; pass < 2; pass++) {
+    long long start = clock64();
+    for (index = zeros[index]; index < (64 << 10) / 4 - 32; index += 32 + zeros[index]) {
+    }
+    *cycles = clock64() - start + zeros[index];
+  }
+}
+
+static long long cycles_to_revisit(cudaFuncCache preference, char *memory, char *pinned) {
+  WORKS(cudaMemset(memory, 0, 64 << 10));
+  WORKS(cudaFuncSetCacheConfig(revisit, preference));
+  revisit<<<1, 1>>>(reinterpret_cast<int *>(memory), reinterpret_cast<long long *>(pinned));
+  WORKS(cudaDeviceSynchronize());
+  return *reinterpret_cast<long long *>(pinned);
+}
+
 int main() {
   const size_t bytes = 4 << 20;
   static char *small[1000];
@@ -40,5 +60,22 @@ int main() {
   measure("cudaMemcpy, 4 MiB", 450, 1, [&](int) { cudaMemcpy(device, pageable, bytes, cudaMemcpyDefault); });
   WORKS(cudaMallocHost(&pinned, bytes));
   measure("cudaMemcpy, 4 MiB pinned", 400, 1, [&](int) { cudaMemcpy(device, pinned, bytes, cudaMemcpyDefault); });
+  measure("cudaMemcpy2D, 1000 rows of 1 KiB", 200, 1,
+          [&](int) { cudaMemcpy2D(device, 2048, pageable, 1500, 1024, 1000, cudaMemcpyDefault); });
+  cudaStream_t streams[2];
+  cudaEvent_t event;
+  WORKS(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  measure("a stream and its first launch", 60, 2, [&](int i) {
+    cudaStreamCreate(&streams[i]);
+    nothing<<<1, 32, 0, streams[i]>>>(device, i, i);
+  });
+  measure("launch after another stream's", 20, 1000, [&](int i) {
+    cudaStreamWaitEvent(streams[i % 2], event);
+    nothing<<<1, 32, 0, streams[i % 2]>>>(device, i, i);
+    cudaEventRecord(event, streams[i % 2]);
+    if (i == 999) cudaDeviceSynchronize();
+  });
+  CHECK(cycles_to_revisit(cudaFuncCachePreferShared, device, pinned) >
+        3 * cycles_to_revisit(cudaFuncCachePreferL1, device, pinned));
   return failures != 0;
 }

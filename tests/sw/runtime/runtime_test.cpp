@@ -75,6 +75,29 @@ TEST(RuntimeTextures, AgreeWithTheRulesWorkedOutOnTheHost) {
   EXPECT_EQ(outcome.status, 0) << outcome;
 }
 
+TEST(RuntimeHip, RunsOnEachMachineAndIsToldItsShape) {
+  const std::pair<const char *, const char *> machines[] = {
+      {"wave64", "7.0, 80 SMs, 64 lanes, 96 KiB shared, 16 blocks of 128\n"},
+      {"fermi", "2.0, 16 SMs, 32 lanes, 48 KiB shared, 8 blocks of 128\n"},
+      {"gt200", "1.3, 30 SMs, 32 lanes, 16 KiB shared, 8 blocks of 128\n"}};
+  for (const auto &[machine, shape] : machines) {
+    Outcome outcome = run_gpuvp({"run", "--config", machine, build_path("tests/sw/runtime/wavefronts")});
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_EQ(outcome.out, shape);
+  }
+}
+
+TEST(RuntimeHip, IsKnownInACppFileByItsHeader) {
+  ScratchFolder folder;
+  const std::string source = folder / "hello.cpp";
+  write_file(source,
+             "#include <hip/hip_runtime.h>\n"
+             "__global__ void hello() { printf(\"%llx\\n\", __ballot(1)); }\n"
+             "int main() { hipLaunchKernelGGL(hello, 1, 1, 0, 0); }\n");
+  Outcome outcome = run_gpuvp({"run", "--config", "small", "--mode", "lt", source});
+  EXPECT_EQ(outcome.out, "1\n") << outcome;
+}
+
 TEST(RuntimeCosts, StayWithinTheirBudgetsOfSimulatedTime) {
   Outcome outcome = run_gpuvp({"run", build_path("tests/sw/runtime/costs")});
   EXPECT_EQ(outcome.status, 0) << outcome;

@@ -1,5 +1,4 @@
-// A HIP program, in a .cpp file as most are, and built with a default stream for each thread. It prints what it is told
-// of the machine.
+// A HIP program, built with a default stream for each thread. It prints what it is told of the machine.
 #include <hip/hip_runtime.h>
 
 #include <cstring>
