@@ -89,8 +89,7 @@ TEST(RuntimeHip, RunsOnEachMachineAndIsToldItsShape) {
 
 TEST(RuntimeHip, IsKnownInACppFileByItsHeader) {
   ScratchFolder folder;
-  const std::string source = folder / "hello.cpp";
-  write_file(source,
+  const std::string source = folder.write("hello.cpp",
              "#include <hip/hip_runtime.h>\n"
              "__global__ void hello() { printf(\"%llx\\n\", __ballot(1)); }\n"
              "int main() { hipLaunchKernelGGL(hello, 1, 1, 0, 0); }\n");
