@@ -100,6 +100,18 @@ static bool is_variable_entry(const void *symbol) {
          offset / sizeof(struct kernel_image_variable) < image->variable_count;
 }
 
+// Programs from before CUDA 5 name a variable by a string, which lies between the program's code and its data.
+static const struct kernel_image_variable *find_by_name(const char *name) {
+  extern const char _etext[], __data_start[];
+  const struct kernel_image *image = gpuvp_image();
+  if (!image || address_of(name) < address_of(_etext) || address_of(name) >= address_of(__data_start)) return NULL;
+  const struct kernel_image_variable *variables = kernel_image_variables(image);
+  for (uint32_t i = 0; i < image->variable_count; i++) {
+    if (strcmp(kernel_image_text(image, variables[i].symbol_offset), name) == 0) return &variables[i];
+  }
+  return NULL;
+}
+
 const struct kernel_image_variable *gpuvp_find_variable(const void *symbol) {
   if (is_variable_entry(symbol)) return symbol;
   gpuvp_lock();
@@ -109,7 +121,7 @@ const struct kernel_image_variable *gpuvp_find_variable(const void *symbol) {
         kernel_image_find_variable(gpuvp_image(), kernel_image_unit(registration->file), registration->symbol);
   }
   gpuvp_unlock();
-  return registration ? registration->variable : NULL;
+  return registration ? registration->variable : find_by_name(symbol);
 }
 
 // The compiler calls these before main. Those that register something are passed further arguments, of no use here.

@@ -9,7 +9,7 @@
 #include "sw/runtime/resources.h"
 #include "sw/runtime/streams.h"
 
-static bool gpu_reaches(const void *pointer) {
+bool gpuvp_gpu_reaches(const void *pointer) {
   return is_on_gpu(pointer) || gpuvp_is_managed_variable(pointer) || gpuvp_is_pinned(pointer);
 }
 static bool host_reaches(const void *pointer) { return !is_on_gpu(pointer) || gpuvp_is_managed(pointer); }
@@ -63,7 +63,7 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
 static bool kind_fits(enum cudaMemcpyKind kind, const void *destination, const void *source) {
   bool to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
   bool from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
-  return (!to_device || gpu_reaches(destination)) && (!from_device || gpu_reaches(source));
+  return (!to_device || gpuvp_gpu_reaches(destination)) && (!from_device || gpuvp_gpu_reaches(source));
 }
 
 // Rows with no gaps between them are one long row. False if there is nothing to do.

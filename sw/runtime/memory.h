@@ -21,6 +21,8 @@ cudaError_t gpuvp_fill(struct transfer transfer, int value);
 // Writes the runtime's own data to the GPU, in no order with the program's streams, and waits until it is there.
 cudaError_t gpuvp_upload(uint64_t destination, const void *source, size_t bytes);
 
+bool gpuvp_gpu_reaches(const void *pointer);
+
 static inline bool is_on_gpu(const void *pointer) {
   return address_of(pointer) >= GPUVP_RESERVED_START && address_of(pointer) < GPUVP_RESERVED_END;
 }

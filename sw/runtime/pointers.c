@@ -1,4 +1,5 @@
 // What kind of memory a pointer leads to.
+#include "sw/runtime/managed.h"
 #include "sw/runtime/memory.h"
 #include "sw/runtime/resources.h"
 
@@ -8,7 +9,9 @@ cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, c
   cudaError_t error = attributes ? gpuvp_enter() : cudaErrorInvalidValue;
   if (error) return gpuvp_result(error);
   void *same = (void *)pointer;
-  if (gpuvp_is_pinned(pointer)) {
+  if (gpuvp_is_managed(pointer)) {
+    *attributes = (struct cudaPointerAttributes){cudaMemoryTypeManaged, 0, same, same};
+  } else if (gpuvp_is_pinned(pointer)) {
     *attributes = (struct cudaPointerAttributes){cudaMemoryTypeHost, 0, same, same};
   } else if (is_on_gpu(pointer)) {
     *attributes = (struct cudaPointerAttributes){cudaMemoryTypeDevice, 0, same, NULL};

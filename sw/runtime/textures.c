@@ -8,7 +8,6 @@
 
 #include "sw/runtime/arrays.h"
 #include "sw/runtime/memory.h"
-#include "sw/runtime/resources.h"
 
 struct texture_object {
   uint64_t address;  // of its descriptor
@@ -23,8 +22,8 @@ static cudaError_t describe_rows(struct gpuvp_texture *descriptor, const void *s
                                  const struct cudaChannelFormatDesc *format, size_t row_bytes, struct cudaExtent size) {
   size_t texel_bytes = gpuvp_texel_bytes(format);
   if (!texel_bytes) return cudaErrorInvalidChannelDescriptor;
-  if ((!is_on_gpu(start) && !gpuvp_is_pinned(start)) || address_of(start) % texel_bytes || !size.width ||
-      !size.height || size.width > row_bytes / texel_bytes || row_bytes > UINT32_MAX) {
+  if (!gpuvp_gpu_reaches(start) || address_of(start) % texel_bytes || !size.width || !size.height ||
+      size.width > row_bytes / texel_bytes || row_bytes > UINT32_MAX) {
     return cudaErrorInvalidValue;
   }
   int kind = format->f == cudaChannelFormatKindFloat ? GPUVP_CHANNEL_FLOAT : 0;

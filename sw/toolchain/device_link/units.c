@@ -79,9 +79,19 @@ static bool settle_linkage(LLVMValueRef global, const struct device_unit *unit, 
   return true;
 }
 
+// Clang registers a `texture<>` or a `surface<>` with the runtime, but does not mark one that is static.
+static bool is_texture_reference(LLVMValueRef variable) {
+  LLVMTypeRef type = LLVMGlobalGetValueType(variable);
+  if (LLVMGetTypeKind(type) != LLVMStructTypeKind || LLVMCountStructElementTypes(type) == 0) return false;
+  LLVMTypeRef base = LLVMStructGetTypeAtIndex(type, 0);
+  const char *name = LLVMGetTypeKind(base) == LLVMStructTypeKind ? LLVMGetStructName(base) : NULL;
+  return name && (strstr(name, "struct.textureReference") || strstr(name, "struct.surfaceReference"));
+}
+
 static void prepare_variable(struct program *program, LLVMValueRef variable, const struct device_unit *unit,
                              size_t unit_index, const word_list *wanted, bool is_managed) {
   const char *symbol = format_text("%s", name_of(variable));
+  if (is_texture_reference(variable)) LLVMSetExternallyInitialized(variable, true);
   bool host_sees_it = LLVMIsExternallyInitialized(variable);
   // The optimiser thinks of one thread, and would turn a variable that it holds for private into a local one.
   if (!settle_linkage(variable, unit, wanted) && (host_sees_it || !LLVMIsGlobalConstant(variable))) {

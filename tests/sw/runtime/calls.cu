@@ -147,6 +147,9 @@ static void symbols() {
 
   FAILS(cudaErrorInvalidValue, cudaFree(address));
   FAILS(cudaErrorInvalidValue, cudaMemcpyToSymbol(counters, values, sizeof values, 1));
+  FAILS(cudaErrorInvalidSymbol, cudaGetSymbolSize(&bytes, "counter"));
+  WORKS(cudaGetSymbolSize(&bytes, "counters"));
+  CHECK(bytes == sizeof counters);
   FAILS(cudaErrorInvalidSymbol, cudaMemcpyToSymbol(host_variable, values, 4));
   FAILS(cudaErrorInvalidMemcpyDirection, cudaMemcpyToSymbol(factor, values, 4, 0, cudaMemcpyDeviceToHost));
 }
@@ -280,6 +283,10 @@ static void registered_memory() {
   WORKS(cudaHostRegister(numbers + 1, 2000 * sizeof(int), cudaHostRegisterMapped));
   FAILS(cudaErrorHostMemoryAlreadyRegistered, cudaHostRegister(numbers, 8, 0));
   WORKS(cudaHostGetDevicePointer(&mapped, numbers + 2000, 0));
+  cudaPointerAttributes inside, outside;
+  WORKS(cudaPointerGetAttributes(&inside, mapped));
+  WORKS(cudaPointerGetAttributes(&outside, numbers));
+  CHECK(inside.type == cudaMemoryTypeHost && inside.devicePointer == mapped && !outside.devicePointer);
   add<<<1, 1>>>(mapped, 5);
   FAILS(cudaErrorInvalidValue, cudaFreeHost(numbers + 1));
   WORKS(cudaHostUnregister(numbers + 1));
