@@ -290,6 +290,21 @@ static const struct flag *find_flag(const char *word, const char **value) {
   return joined;
 }
 
+// HIP sources are mostly called .cpp. One that cannot be read is left for the compiler to complain of.
+static bool includes_hip(const char *path) {
+  FILE *file = fopen(path, "r");
+  char *line = NULL;
+  size_t capacity = 0;
+  bool found = false;
+  while (file && !found && getline(&line, &capacity, file) >= 0) {
+    const char *start = line + strspn(line, " \t\xef\xbb\xbf");
+    found = *start == '#' && strstr(start, "hip/hip_runtime.h");
+  }
+  free(line);
+  if (file) fclose(file);
+  return found;
+}
+
 static bool check_inputs(struct options *options) {
   size_t sources = 0, files = 0;
   LIST_EACH (input, options->inputs) {
@@ -297,6 +312,7 @@ static bool check_inputs(struct options *options) {
     if (missing) return report_error("cannot link -l%s: gpuvp does not support %s", input->name, missing);
     if (input->kind == INPUT_LIBRARY) continue;
     files++;
+    if (input->kind == INPUT_CXX && includes_hip(input->name)) input->kind = INPUT_CUDA;
     if (options->language && input->kind != INPUT_OBJECT) input->kind = options->language;
     if (input->kind == INPUT_UNKNOWN && IS_ONE_OF(suffix_of(input->name), ".ptx", ".cubin", ".fatbin")) {
       return report_error("cannot compile '%s': gpuvp does not support PTX or NVIDIA's binaries", input->name);

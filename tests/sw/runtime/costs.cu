@@ -48,7 +48,7 @@ int main() {
   static char *small[1000];
   char *device, *pinned, *pageable = static_cast<char *>(memset(malloc(bytes), 1, bytes));
   measure("first call", 100, 1, [](int) { cudaFree(nullptr); });
-  measure("cudaMalloc, 4 MiB", 10, 1, [&](int) { cudaMalloc(&device, bytes); });
+  measure("cudaMalloc, 4 MiB", 20, 1, [&](int) { cudaMalloc(&device, bytes); });
   measure("cudaMalloc, 100 bytes", 2, 1000, [](int i) { cudaMalloc(&small[i], 100); });
   measure("cudaFree, 100 bytes", 2, 1000, [](int i) { cudaFree(small[i]); });
   measure("launch, queued", 2, 100, [&](int i) { nothing<<<1, 32>>>(device, i, i); });
