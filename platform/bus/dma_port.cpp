@@ -98,6 +98,11 @@ void DmaPort::finish(Payload &payload, const sc_core::sc_time &time) {
   const Access access = payload.access;
   const bool incomplete = payload.get_response_status() == tlm::TLM_INCOMPLETE_RESPONSE;
   const bool failed = !payload.is_response_ok() && !(incomplete && options_.accept_incomplete);
+  if (failed && incomplete && !std::exchange(warned_, true)) {
+    SC_REPORT_WARNING("gpuvp/bus",
+                      "a DMA came back as TLM_INCOMPLETE_RESPONSE, which counts as a failure; if your targets leave a "
+                      "good access so, set gpu.link.accept_incomplete and nvme.accept_incomplete");
+  }
   if (options_.use_dmi && payload.is_dmi_allowed()) {
     dmi_hinted_ = true;
     hinted_access_ = access;

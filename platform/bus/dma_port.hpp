@@ -60,7 +60,7 @@ class DmaPort : public tlm::tlm_bw_transport_if<>, private tlm::tlm_mm_interface
   std::deque<Payload> payloads_;
   std::vector<Payload *> free_payloads_;
   std::vector<tlm::tlm_dmi> grants_;
-  bool dmi_hinted_ = false;
+  bool dmi_hinted_ = false, warned_ = false;
   Access hinted_access_;
   uint64_t unanswered_ = 0;
   const tlm::tlm_generic_payload *open_request_ = nullptr;

@@ -32,6 +32,12 @@ inline Configuration test_machine(simulation_mode mode = MODE_AT) {
   return machine;
 }
 
+inline Recorder recorder_with(trace_sink *trace) {
+  Recorder recorder;
+  recorder.trace = trace;
+  return recorder;
+}
+
 template <unsigned Width = 32>
 class MockHost : public sc_core::sc_module {
  public:
@@ -40,7 +46,7 @@ class MockHost : public sc_core::sc_module {
 
   explicit MockHost(const sc_core::sc_module_name &name, const Configuration &machine = test_machine(),
                     bool wire_reset = false, trace_sink *trace = nullptr, const DramBinder &own_dram = nullptr)
-      : sc_module(name), recorder{{}, trace}, gpu("gpu", machine, recorder, own_dram) {
+      : sc_module(name), recorder(recorder_with(trace)), gpu("gpu", machine, recorder, own_dram) {
     recorder.on_kernel = [this](const KernelRecord &kernel) { kernels.push_back(kernel); };
     recorder.on_guest_error = [this](const std::string &line) { errors.push_back(line); };
     bus.bind(gpu.registers);

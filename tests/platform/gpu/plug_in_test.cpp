@@ -100,6 +100,7 @@ TEST(PlugIn, ADmaLeftIncompleteFailsUnlessTheOptionAcceptsIt) {
   }
   run_until_idle();
   EXPECT_EQ(strict.get(GPU_QUEUE(0) + GPU_QUEUE_ERROR), GPU_ERROR_HOST_BUS);
+  EXPECT_EQ(sc_core::sc_report_handler::get_count("gpuvp/bus"), 1);
   EXPECT_EQ(lenient.word(lenient.DATA), 64u);
 }
 

@@ -50,6 +50,17 @@ TEST_P(BareMetalExample, HandsAnNvmeBlockToAKernel) {
   EXPECT_EQ(stats.counters.at("nvme.read_bytes"), 4096u);
 }
 
+TEST_P(BareMetalExample, HasItsMistakesReportedAndRecovers) {
+  const Outcome outcome =
+      run_gpuvp({"run", "--mode", GetParam(), "--firmware", build_path("lib/gpuvp/examples/mistakes.elf")});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(outcome.out, "error 36 at 0x40\nerror 32 at 0x80\nerror 33 at 0x0\nerror 35 at 0x8000000000\nno error\n");
+  for (const char *line : {"GPU queue 0 stopped at byte 0: the host's bus refused a read of the ring at 0x40",
+                           "GPU queue 0 stopped at byte 0: unknown opcode 99"}) {
+    EXPECT_TRUE(contains(outcome.err, line)) << outcome;
+  }
+}
+
 TEST_P(BareMetalExample, FindsItsDevicesInTheDeviceTree) {
   run("device_tree",
       "ns16550a at 0x10000000, interrupt 10\n"
