@@ -25,12 +25,13 @@ enum RowFlags : unsigned {
   ROW_GROUP_END = 0x1000000,
 };
 
-// Rows that fit on a screen. With more signals than this, groups start closed, but for the first of each kind.
-constexpr size_t SCREEN_ROWS = 40;
+// With more signals than fit on a screen, only the groups of the first few start open.
+constexpr size_t SCREEN_ROWS = 40, OPEN_SIGNALS = 15;
 
-bool is_later_instance(const std::string &scope) {
-  const size_t stem = scope.find_last_not_of("0123456789") + 1;
-  return stem > 1 && stem < scope.size() && scope.substr(stem) != "0";
+// The SMs come first, then the rest of the GPU.
+int rank_of(const vcd_variable &variable) {
+  const std::string_view name = variable.name;
+  return name.rfind("gpu.sm", 0) == 0 ? 0 : name.rfind("gpu.", 0) == 0 ? 1 : 2;
 }
 
 unsigned radix_of(const vcd_variable &variable, const std::string &leaf) {
@@ -43,18 +44,17 @@ unsigned radix_of(const vcd_variable &variable, const std::string &leaf) {
 
 class Rows {
  public:
-  explicit Rows(bool is_crowded) : is_crowded_(is_crowded) {}
-
-  void add(const vcd_variable &variable) {
+  // Any group that the signal begins starts closed, if so asked.
+  void add(const vcd_variable &variable, bool closes) {
     std::vector<std::string> scopes = split(variable.name, '.');
     const std::string leaf = scopes.back();
     scopes.pop_back();
-    const auto shared = static_cast<size_t>(
-        std::mismatch(scopes.begin(), scopes.end(), open_.begin(), open_.end()).first - scopes.begin());
+    size_t shared = 0;
+    while (shared < std::min(scopes.size(), groups_.size()) && groups_[shared].name == scopes[shared]) shared++;
     end_groups(shared);
-    while (open_.size() < scopes.size()) {
-      open_.push_back(scopes[open_.size()]);
-      row(ROW_GROUP_BEGIN | ROW_BLANK | (starts_closed() ? unsigned{ROW_CLOSED} : 0), '-' + open_.back());
+    while (groups_.size() < scopes.size()) {
+      groups_.push_back({scopes[groups_.size()], closes});
+      row(ROW_GROUP_BEGIN | ROW_BLANK | (closes ? unsigned{ROW_CLOSED} : 0), '-' + groups_.back().name);
     }
     const bool is_vector = variable.bits > 1 && !variable.has_value_names;
     row(radix_of(variable, leaf) | ROW_RIGHT_JUSTIFIED,
@@ -67,20 +67,21 @@ class Rows {
   }
 
  private:
-  bool starts_closed() const {
-    return is_crowded_ && (is_later_instance(open_.back()) || (open_.size() > 1 && open_.back() == "rings"));
-  }
+  struct Group {
+    std::string name;
+    bool is_closed;
+  };
 
   void end_groups(size_t kept) {
-    for (; open_.size() > kept; open_.pop_back()) {
-      row(ROW_GROUP_END | ROW_BLANK | (starts_closed() ? ROW_CLOSED | ROW_COLLAPSED : 0), '-' + open_.back());
+    for (; groups_.size() > kept; groups_.pop_back()) {
+      const Group &group = groups_.back();
+      row(ROW_GROUP_END | ROW_BLANK | (group.is_closed ? ROW_CLOSED | ROW_COLLAPSED : 0), '-' + group.name);
     }
   }
 
   void row(unsigned flags, const std::string &name) { text_ << '@' << std::hex << flags << '\n' << name << '\n'; }
 
-  bool is_crowded_;
-  std::vector<std::string> open_;
+  std::vector<Group> groups_;  // around the latest signal
   std::ostringstream text_;
 };
 
@@ -93,8 +94,10 @@ std::string save_file_text(const vcd *waveform, const std::string &waveform_path
       waveform,
       [](void *list, const vcd_variable *each) { static_cast<decltype(variables) *>(list)->push_back(*each); },
       &variables);
-  Rows rows(variables.size() > SCREEN_ROWS);
-  for (const vcd_variable &variable : variables) rows.add(variable);
+  std::stable_sort(variables.begin(), variables.end(), [](auto &a, auto &b) { return rank_of(a) < rank_of(b); });
+  Rows rows;
+  for (size_t i = 0; i < variables.size(); i++)
+    rows.add(variables[i], variables.size() > SCREEN_ROWS && i >= OPEN_SIGNALS);
 
   // At a zoom of -z, GTKWave shows 2^z units of time in 200 pixels. Given both paths, it finds a pair that was moved.
   constexpr double WAVE_PIXELS = 1100, FRAME_PIXELS = 200;
