@@ -285,8 +285,25 @@ static bool joins(const struct copy_job *job, enum gpu_space source, enum gpu_sp
 }
 
 // A driver's copies, which name physical addresses, never wait for a direction.
+static bool takes_direction(const struct copy_job *job) {
+  return joins(job, GPU_SPACE_HOST, GPU_SPACE_VIRTUAL) || joins(job, GPU_SPACE_VIRTUAL, GPU_SPACE_HOST);
+}
+
+static uint64_t *idle_cycle_of(struct copy_engines *copier, const struct copy_job *job) {
+  return &copier->idle_cycle[job->source.space == GPU_SPACE_HOST ? COPY_TO_GPU : COPY_TO_HOST];
+}
+
+static uint64_t cycles_in(const struct copy_engines *copier, uint64_t picoseconds) {
+  return picoseconds_to_cycles(picoseconds, copier->setup.gpu.clock_hertz);
+}
+
+static uint64_t wake_cycles(struct copy_engines *copier, const struct copy_job *job, uint64_t cycle) {
+  bool sleeps = takes_direction(job) && !job->resume_bytes && cycle >= *idle_cycle_of(copier, job);
+  return sleeps ? cycles_in(copier, copier->setup.parameters.wake_picoseconds) : 0;
+}
+
 static bool direction_is_taken(const struct copy_engines *copier, const struct copy_job *job) {
-  if (!joins(job, GPU_SPACE_HOST, GPU_SPACE_VIRTUAL) && !joins(job, GPU_SPACE_VIRTUAL, GPU_SPACE_HOST)) return false;
+  if (!takes_direction(job)) return false;
   for (uint32_t index = 0; index < copier->setup.parameters.engines; index++) {
     if (joins(copier->engines[index].job, job->source.space, job->destination.space)) return true;
   }
@@ -318,6 +335,7 @@ static void advance_engine(struct copy_engines *copier, struct copy_engine *engi
       *engine = (struct copy_engine){.job = job,
                                      .kind = kind_of(job, job->source, job->destination),
                                      .start_cycle = cycle,
+                                     .awake_cycle = cycle + wake_cycles(copier, job, cycle),
                                      .started_bytes = job->resume_bytes,
                                      .finished_bytes = job->resume_bytes,
                                      .resumed_bytes = job->resume_bytes,
@@ -327,9 +345,12 @@ static void advance_engine(struct copy_engines *copier, struct copy_engine *engi
     }
     while (!engine->stopping && engine->started_bytes < engine->end_bytes &&
            has_room_for_chunk(&copier->setup.parameters, engine)) {
-      start_chunk(copier, engine, cycle);
+      start_chunk(copier, engine, later(cycle, engine->awake_cycle));
     }
     if (engine->chunks) return;
+    if (takes_direction(engine->job)) {
+      *idle_cycle_of(copier, engine->job) = cycle + cycles_in(copier, copier->setup.parameters.idle_picoseconds);
+    }
     trace_change(&copier->setup.trace, engine->signal, cycle, 0);
     if (engine->kind == COPY_WITHIN_GPU) copier->counters.within_gpu_cycles += cycle - engine->start_cycle;
     if (copier->setup.observer.ended) copier->setup.observer.ended(copier->setup.observer.context, engine, cycle);

@@ -26,6 +26,10 @@
     "Requests to the L2 that an engine can make each cycle") \
   X(COUNT, lines, "gpu.copy.outstanding_lines", 2048, RANGE(1, 4096), \
     "Requests to the L2 that an engine can have unanswered") \
+  X(PICOSECONDS, wake_picoseconds, "gpu.copy.wake_time", 23 * MICROSECONDS, RANGE(0, 1000 * MICROSECONDS), \
+    "What a program's copy across the link first waits for, if that direction has fallen idle") \
+  X(PICOSECONDS, idle_picoseconds, "gpu.copy.idle_time", 2 * MICROSECONDS, RANGE(0, 1000000 * MICROSECONDS), \
+    "How long after such a copy its direction falls idle") \
   X(PICOSECONDS, clone_picoseconds, "gpu.copy.clone_time", 80 * NANOSECONDS, RANGE(0, 100 * MICROSECONDS), \
     "To copy a 4 KiB page inside the DRAM")
 
@@ -67,7 +71,7 @@ struct copy_translation {
 struct copy_engine {
   struct copy_job *job;
   enum copy_kind kind;  // a virtual address counts as the GPU's until it is translated
-  uint64_t start_cycle, started_bytes, finished_bytes;
+  uint64_t start_cycle, awake_cycle, started_bytes, finished_bytes;
   uint64_t resumed_bytes, end_bytes;   // this try's start; the job's end, or its first chunk to have faulted
   bool stopping;                       // after an error or a cancellation
   uint32_t chunks, lines;              // under way
@@ -81,6 +85,7 @@ struct copy_engines {
   struct copy_engine_setup setup;
   struct message_queue inbox, waiting_jobs;
   struct copy_engine engines[COPY_MAX_ENGINES];
+  uint64_t idle_cycle[COPY_TO_HOST + 1];  // when each direction of the link falls idle
   struct pool chunks, lines;
   struct copy_engine_counters counters;
 };

@@ -17,7 +17,7 @@
     "Setting a launch up, before the kernel's time starts with its first block") \
   X(CYCLES, block_interval_cycles, "gpu.dispatcher.block_interval_cycles", 1, RANGE(1, 10000), \
     "Between the starts of two blocks") \
-  X(CYCLES, latency_cycles, "gpu.dispatcher.latency_cycles", 100, RANGE(1, 100000), \
+  X(CYCLES, latency_cycles, "gpu.dispatcher.latency_cycles", 190, RANGE(1, 100000), \
     "From the end of a block until the dispatcher knows of it")
 
 #define DISPATCHER_COUNTERS(X) \

@@ -47,7 +47,11 @@ void dram_channel_init(struct dram_channel *channel, const struct dram_parameter
       .next_issue = NEVER,
       .trace = *trace,
   };
-  for (uint32_t bank = 0; bank < parameters->banks; bank++) channel->banks[bank].open_row = NO_ROW;
+  for (uint64_t bank = 0; bank < parameters->banks; bank++) {
+    uint64_t first_refresh = (bank + 1) * parameters->refresh_interval_clocks / parameters->banks;
+    channel->banks[bank].open_row = NO_ROW;
+    channel->banks[bank].next_refresh = parameters->refresh_clocks ? first_refresh : NEVER;
+  }
   pool_init(&channel->request_pool, sizeof(struct dram_request));
   channel->signals.bus = trace_declare(trace, 2, bus_names, "bus");
   channel->signals.bank = trace_declare(trace, 6, NULL, "bank");
@@ -104,8 +108,17 @@ static bool promote_row_hit(struct dram_bank *bank, uint32_t lookahead) {
   return false;
 }
 
+// Allows for the latest refresh that was due by a clock, which closed the row. Returns when the bank is free again.
+static uint64_t refresh(const struct dram_parameters *timing, struct dram_bank *bank, uint64_t clock) {
+  uint64_t due = clock - (clock - bank->next_refresh) % timing->refresh_interval_clocks;
+  bank->next_refresh = due + timing->refresh_interval_clocks;
+  bank->open_row = NO_ROW;
+  return later(clock, later(due, bank->may_close) + timing->refresh_clocks);
+}
+
 static void prepare(struct dram_channel *channel, struct dram_bank *bank, uint64_t clock) {
   const struct dram_parameters *timing = &channel->parameters;
+  if (clock >= bank->next_refresh) clock = refresh(timing, bank, clock);
   bool overtook = bank->overtakes < timing->most_overtakes && promote_row_hit(bank, timing->lookahead);
   bank->overtakes = overtook ? bank->overtakes + 1 : 0;
   uint32_t row = bank->requests.head->row;

@@ -2,8 +2,9 @@
 //
 // Each bank prepares its oldest request for the open row, or else its oldest, while the others use the bus. The bus
 // takes the oldest prepared request that keeps its direction, or else the oldest. Time here is in the DRAM's clocks.
+// Banks are refreshed one at a time, in turn.
 //
-// Not modelled: refresh, bank groups, the command bus, and limits on the rate of activations (tRRD, tFAW).
+// Not modelled: bank groups, the command bus, and limits on the rate of activations (tRRD, tFAW).
 #pragma once
 
 #include "models/common/counter.h"
@@ -33,8 +34,12 @@
     "The least time for which a row stays open, in DRAM clocks") \
   X(CYCLES, wr_clocks, "gpu.dram.wr_clocks", 10, RANGE(0, 1000), \
     "From a write's last data to closing its row, in DRAM clocks") \
-  X(CYCLES, turnaround_clocks, "gpu.dram.turnaround_clocks", 6, RANGE(0, 1000), \
+  X(CYCLES, turnaround_clocks, "gpu.dram.turnaround_clocks", 14, RANGE(0, 1000), \
     "How long the bus idles between reading and writing, in DRAM clocks") \
+  X(CYCLES, refresh_interval_clocks, "gpu.dram.refresh_interval_clocks", 3420, RANGE(1, 1000000), \
+    "Between two refreshes of one bank, in DRAM clocks") \
+  X(CYCLES, refresh_clocks, "gpu.dram.refresh_clocks", 140, RANGE(0, 10000), \
+    "How long a refresh keeps its bank closed, in DRAM clocks; 0 turns refresh off") \
   X(COUNT, lookahead, "gpu.dram.lookahead", 16, RANGE(1, 1024), \
     "How many of a bank's oldest requests are searched for the open row; 1 is first come, first served") \
   X(COUNT, most_overtakes, "gpu.dram.max_overtakes", 32, RANGE(0, 1024), \
@@ -84,6 +89,7 @@ struct dram_bank {
   struct dram_queue requests;  // the first is the one being prepared
   uint64_t ready;              // when that one can use the bus
   uint64_t may_close;
+  uint64_t next_refresh;  // the first that it has not allowed for
   uint32_t open_row;
   uint32_t overtakes;
 };

@@ -280,6 +280,20 @@
   X(VOLATILE_SH,  "volatile.sh",  0x0000707f, 0x0000105b, STORE,    GPU,        VOLATILE_STORE, 2) \
   X(VOLATILE_SW,  "volatile.sw",  0x0000707f, 0x0000205b, STORE,    GPU,        VOLATILE_STORE, 4) \
   X(VOLATILE_SD,  "volatile.sd",  0x0000707f, 0x0000305b, STORE,    GPU,        VOLATILE_STORE, 8) \
+  X(WIDE_LW,      "wide.lw",      0x0000707f, 0x0000006b, LOAD,     GPU,        LOAD,           4) \
+  X(WIDE_LD,      "wide.ld",      0x0000707f, 0x0000106b, LOAD,     GPU,        LOAD,           8) \
+  X(WIDE_SW,      "wide.sw",      0x0000707f, 0x0000206b, STORE,    GPU,        STORE,          4) \
+  X(WIDE_SD,      "wide.sd",      0x0000707f, 0x0000306b, STORE,    GPU,        STORE,          8) \
+  X(WIDE_FLW,     "wide.flw",     0x0000707f, 0x0000406b, F_LOAD,   GPU,        LOAD,           4) \
+  X(WIDE_FLD,     "wide.fld",     0x0000707f, 0x0000506b, F_LOAD,   GPU,        LOAD,           8) \
+  X(WIDE_FSW,     "wide.fsw",     0x0000707f, 0x0000606b, F_STORE,  GPU,        STORE,          4) \
+  X(WIDE_FSD,     "wide.fsd",     0x0000707f, 0x0000706b, F_STORE,  GPU,        STORE,          8) \
+  X(CONSTANT_LW,  "constant.lw",  0x0000707f, 0x00002077, LOAD,     GPU,        LOAD,           4) \
+  X(CONSTANT_LD,  "constant.ld",  0x0000707f, 0x00003077, LOAD,     GPU,        LOAD,           8) \
+  X(CONSTANT_LBU, "constant.lbu", 0x0000707f, 0x00004077, LOAD,     GPU,        LOAD,           1) \
+  X(CONSTANT_LHU, "constant.lhu", 0x0000707f, 0x00005077, LOAD,     GPU,        LOAD,           2) \
+  X(CONSTANT_FLW, "constant.flw", 0x0000707f, 0x00006077, F_LOAD,   GPU,        LOAD,           4) \
+  X(CONSTANT_FLD, "constant.fld", 0x0000707f, 0x00007077, F_LOAD,   GPU,        LOAD,           8) \
   X(AMOCAS_W,     "amocas.w",     0xf800707f, 0x2800202f, ATOMIC,   GPU,        ATOMIC,         4) \
   X(AMOFADD_W,    "amofadd.w",    0xf800707f, 0xe800202f, ATOMIC,   GPU,        ATOMIC,         4) \
   X(AMOINC_W,     "amoinc.w",     0xf800707f, 0xf000202f, ATOMIC,   GPU,        ATOMIC,         4) \

@@ -160,6 +160,10 @@ static inline uint64_t hold_port(struct l2_bank *bank, uint64_t cycle, uint64_t 
 static inline void answer(struct l2_bank *bank, struct message *message, uint64_t cycle, enum access_outcome outcome) {
   uint64_t time = greater(1, sector_count(message->sectors)) * bank->sector_time;
   uint64_t latency = bank->parameters.latency_cycles;
+  if (message->kind == MESSAGE_WRITE) {
+    uint64_t partial_sectors = sector_count(message->sectors & ~(uint32_t)message->whole_sectors);
+    time += partial_sectors * (bank->parameters.partial_write_passes - 1) * bank->sector_time;
+  }
   if (is_atomic(message)) {
     uint64_t turns = ordered_access_collisions(message->ordered.access, message->ordered.lanes);
     time = later(time, turns * bank->parameters.atomic_interval_cycles << FRACTION_BITS);

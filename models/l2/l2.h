@@ -26,6 +26,8 @@
   X(CYCLES, latency_cycles, "gpu.l2.latency_cycles", 31, RANGE(1, 10000), "From a bank's port to its reply") \
   X(BYTES_PER_SECOND, bank_bytes_per_second, "gpu.l2.bank_bandwidth", MEGAHERTZ * 1200 * SECTOR_BYTES, \
     RANGE(MEGAHERTZ * SECTOR_BYTES, MEGAHERTZ * 100000 * SECTOR_BYTES), "What passes one bank's port") \
+  X(COUNT, partial_write_passes, "gpu.l2.partial_write_passes", 3, RANGE(1, 100), \
+    "How often a store passes the port for a sector that it covers only in part, to read, merge and write it") \
   X(COUNT, mshrs, "gpu.l2.mshrs", 64, RANGE(1, 4096), "Lines that a bank can be fetching at once") \
   X(COUNT, mshr_requests, "gpu.l2.mshr_requests", 32, RANGE(1, 4096), "Requests that can wait for one line") \
   X(COUNT, outstanding_writes, "gpu.l2.outstanding_writes", 64, RANGE(1, 4096), \

@@ -45,6 +45,16 @@
 #define KERNEL_OPCODE_VOLATILE_LOAD 0x2b
 #define KERNEL_OPCODE_VOLATILE_STORE 0x5b
 
+// A constant load is `.insn i`, and goes through the constant cache. Its funct3 is that of lw, ld, lbu or lhu, or 6 for
+// flw and 7 for fld.
+#define KERNEL_OPCODE_CONSTANT_LOAD 0x77
+
+// The first element of a wide access is `.insn i` or `.insn s`, with a funct3 from 0 for lw, ld, sw, sd, flw, fld, fsw
+// and fsd. It does what that instruction does. One or three ordinary ones of the same size follow, with the same base
+// and the next offsets, and the SM times them all as one access, which should be aligned to its whole size.
+#define KERNEL_OPCODE_WIDE_ACCESS 0x6b
+#define KERNEL_WIDE_ACCESS_BYTES 16  // at most
+
 #define KERNEL_ATOMIC_COMPARE_AND_SWAP 0x05  // Zacas's amocas: rd holds the expected value, and gets the old one
 #define KERNEL_ATOMIC_FLOAT_ADD 0x1d         // rs2 and rd hold the bits of a float or a double
 #define KERNEL_ATOMIC_INCREMENT 0x1e         // old >= rs2 ? 0 : old + 1, unsigned

@@ -30,7 +30,8 @@ static struct kernel *find_kernel(struct sm_commons *commons, const struct launc
       kernel_destroy(kernel);
     }
   }
-  struct kernel_environment environment = {commons->memory, commons->loops, &commons->register_file};
+  struct kernel_environment environment = {commons->memory, commons->loops, &commons->register_file,
+                                           commons->timed && commons->parameters.fusion};
   return *link = kernel_create(&environment, launch);
 }
 
@@ -90,6 +91,13 @@ static void set_register(const struct sm_commons *commons, struct warp *warp, un
   commons->loops->fill(integer_row(warp->registers, offset), UINT64_MAX, value, commons->gpu.warp_size);
 }
 
+// Returns when the next warp can start.
+static uint64_t take_start(struct sm *sm) {
+  uint64_t cycle = later(sm->start_cycle, sm->cycle);
+  if (sm->commons->timed) sm->start_cycle = cycle + sm->commons->parameters.warp_start_cycles;
+  return cycle;
+}
+
 void block_start_warps(struct sm *sm, struct block *block) {
   struct sm_commons *commons = sm->commons;
   struct kernel *kernel = block->kernel;
@@ -103,6 +111,7 @@ void block_start_warps(struct sm *sm, struct block *block) {
                           .kernel = kernel,
                           .block = block,
                           .accounted_cycle = sm->cycle,
+                          .scoreboard.next_instruction = stamp_of(take_start(sm), WARP_START),
                           .scheduler = (uint8_t)(slot % schedulers),
                           .number_in_scheduler = (uint8_t)(slot / schedulers),
                           .slot = slot,

@@ -2,10 +2,25 @@
 
 #include <string.h>
 
-enum { WORD_BYTES = 4, MAX_BANKS = 64, HASH_SLOTS = 2 * MAX_LANES };
+enum { WORD_BYTES = 4, MAX_LANE_WORDS = 4, LANE_PASS_BYTES = 8, MAX_BANKS = 64, HASH_SLOTS = 2 * MAX_LANES };
 
 // Bits `from` up to but excluding `to`, which is above `from`.
 static uint64_t bits(unsigned from, unsigned to) { return (UINT64_MAX >> (64 - (to - from))) << from; }
+
+// A program that breaks its promise of alignment is timed as if it had kept it.
+const struct lane_offsets *widen(const struct lane_offsets *first, unsigned elements, struct lane_offsets *wide) {
+  uint32_t bytes = first->bytes * elements, strays = 0;
+  wide->lanes = first->lanes;
+  wide->bytes = bytes;
+  wide->lowest = first->lowest & -bytes;
+  wide->highest = first->highest & -bytes;
+  for (uint32_t lane = 0, end = 64 - (uint32_t)__builtin_clzll(first->lanes); lane < end; lane++) {
+    wide->offset[lane] = first->offset[lane] & -bytes;
+    strays |= wide->offset[lane] ^ (wide->lowest + lane * bytes);
+  }
+  wide->consecutive = !strays && (first->lanes == UINT32_MAX || first->lanes == UINT64_MAX);
+  return wide;
+}
 
 // The short path for a unit stride.
 static unsigned coalesce_range(const struct lane_offsets *access, struct line_access *lines) {
@@ -60,8 +75,8 @@ unsigned coalesce(const struct lane_offsets *access, struct line_access *lines) 
 }
 
 static unsigned count_passes(const struct lane_offsets *access, unsigned banks, bool is_atomic) {
-  uint32_t words_in_bank[MAX_BANKS][2 * MAX_LANES];
-  uint8_t count_in_bank[MAX_BANKS] = {0};
+  uint32_t words_in_bank[MAX_BANKS][MAX_LANE_WORDS * MAX_LANES];
+  uint16_t count_in_bank[MAX_BANKS] = {0};
   unsigned passes = 0;
   for (uint64_t lanes = access->lanes; lanes; lanes &= lanes - 1) {
     uint32_t offset = access->offset[__builtin_ctzll(lanes)];
@@ -70,7 +85,7 @@ static unsigned count_passes(const struct lane_offsets *access, unsigned banks, 
       while (index < count && words_in_bank[bank][index] != word) index++;
       if (index < count) continue;
       words_in_bank[bank][count++] = word;
-      count_in_bank[bank] = (uint8_t)count;
+      count_in_bank[bank] = (uint16_t)count;
       if (count > passes) passes = count;
     }
   }
@@ -80,7 +95,8 @@ static unsigned count_passes(const struct lane_offsets *access, unsigned banks, 
 unsigned shared_memory_passes(const struct lane_offsets *access, unsigned banks, bool is_atomic) {
   // Neighbouring words lie in different banks, so a narrow or gapless range needs no counting.
   unsigned words = (access->highest + access->bytes - 1) / WORD_BYTES - access->lowest / WORD_BYTES + 1;
-  if (!is_atomic && words <= banks) return 1;
-  if (!is_atomic && access->consecutive) return (unsigned)divide_rounding_up(words, banks);
-  return count_passes(access, banks, is_atomic);
+  unsigned passes = !is_atomic && words <= banks        ? 1
+                    : !is_atomic && access->consecutive ? (unsigned)divide_rounding_up(words, banks)
+                                                        : count_passes(access, banks, is_atomic);
+  return passes * LANE_PASS_BYTES < access->bytes ? access->bytes / LANE_PASS_BYTES : passes;
 }

@@ -23,8 +23,12 @@ struct line_access {
   uint8_t whole_sectors;  // those with every byte covered
 };
 
+// The whole of a wide access of so many elements, given its first. Returns `wide`.
+const struct lane_offsets *widen(const struct lane_offsets *first, unsigned elements, struct lane_offsets *wide);
+
 // Fills `lines`, which has room for MAX_LANES, in order of their first lanes. Returns how many.
 unsigned coalesce(const struct lane_offsets *access, struct line_access *lines);
 
-// A pass serves one 4-byte word from each bank, to all the lanes that want it. Atomics cannot share a word.
+// A pass serves one 4-byte word from each bank, to all the lanes that want it. Atomics cannot share a word, and a
+// lane takes at most 8 bytes a pass.
 unsigned shared_memory_passes(const struct lane_offsets *access, unsigned banks, bool is_atomic);

@@ -15,7 +15,8 @@
   STALL(X, BRANCH, branch, "Waiting for the instruction after a branch or jump") \
   STALL(X, BARRIER, barrier, "Waiting at a barrier") \
   STALL(X, FENCE, fence, "Waiting for its earlier stores and atomics to be acknowledged") \
-  STALL(X, TRANSLATION, translation, "Waiting for the GMMU to translate an address")
+  STALL(X, TRANSLATION, translation, "Waiting for the GMMU to translate an address") \
+  STALL(X, START, start, "Waiting to start: for a new launch's code and arguments, or for other new warps")
 
 #define STALL_COUNTER(X, NAME, name, help) X(stall_##name, "gpu.sm.stall." #name, "warp cycles", AT_ONLY, help)
 #define SM_STALL_COUNTERS(X) WARP_STALLS(STALL_COUNTER, X)
@@ -24,6 +25,8 @@
   X(warp_instructions, "gpu.warp_instructions", "instructions", BOTH_MODES, "Instructions issued, one for each warp") \
   X(thread_instructions, "gpu.thread_instructions", "instructions", BOTH_MODES, \
     "Instructions issued, one for each active lane") \
+  X(fused_instructions, "gpu.sm.fused_instructions", "instructions", AT_ONLY, \
+    "Those of gpu.warp_instructions that shared the issue slot of the instruction before") \
   X(blocks, "gpu.sm.blocks", "blocks", BOTH_MODES, "Blocks started") \
   X(divergent_branches, "gpu.sm.divergent_branches", "instructions", BOTH_MODES, \
     "Branches and jumps at which the lanes of a warp parted") \
@@ -35,8 +38,14 @@
   X(l1_misses, "gpu.l1.misses", "sectors", AT_ONLY, "Loaded sectors not found in an L1") \
   X(l1_merged_misses, "gpu.l1.merged_misses", "sectors", AT_ONLY, "Misses on a sector that was already being fetched") \
   X(l1_written_sectors, "gpu.l1.written_sectors", "sectors", AT_ONLY, "Sectors written through to the L2") \
+  X(constant_hits, "gpu.constant.hits", "passes", AT_ONLY, "Addresses found in an SM's first constant cache") \
+  X(constant_misses, "gpu.constant.misses", "passes", AT_ONLY, "Addresses not found there") \
+  X(second_constant_misses, "gpu.constant.second.misses", "passes", AT_ONLY, \
+    "Addresses not found in the second constant cache either") \
   X(atomic_operations, "gpu.atomics.operations", "operations", BOTH_MODES, \
     "Atomics on global memory, one for each lane") \
+  X(second_tlb_hits, "gpu.mmu.second_tlb.hits", "look-ups", AT_ONLY, \
+    "Those of gpu.mmu.l1_tlb.hits that came from its second level") \
   X(tlb_hits, "gpu.mmu.l1_tlb.hits", "look-ups", AT_ONLY, "Pages found in an SM's TLB") \
   X(tlb_misses, "gpu.mmu.l1_tlb.misses", "look-ups", AT_ONLY, "Pages not found in an SM's TLB")
 

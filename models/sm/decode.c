@@ -1,6 +1,7 @@
 #include "models/sm/decode.h"
 
 #include "models/atomics/ordered_access.h"
+#include "models/isa/flow.h"
 #include "models/sm/collectives.h"
 #include "models/sm/special_arithmetic.h"
 
@@ -15,8 +16,8 @@ static enum unit unit_of(enum isa_class kind) {
   switch (kind) {
   case CLASS_INTEGER:
   case CLASS_MULTIPLY:
+  case CLASS_DIVIDE:
   case CLASS_CSR: return UNIT_INTEGER;
-  case CLASS_DIVIDE: return UNIT_INTEGER_DIVIDE;
   case CLASS_HALF:
   case CLASS_FLOAT32: return UNIT_FLOAT32;
   case CLASS_SPECIAL:
@@ -31,6 +32,15 @@ static enum unit unit_of(enum isa_class kind) {
   case CLASS_ATOMIC: return UNIT_MEMORY;
   default: return UNIT_NONE;
   }
+}
+
+// Volta converts numbers and counts bits in its special-function unit, and divides integers by a sequence of others.
+static void refine_unit(struct operation *operation, enum isa_opcode opcode) {
+  const struct isa_info *info = &isa_info[opcode];
+  bool converts = info->rounds && !info->rs2 && (info->kind == CLASS_FLOAT32 || info->kind == CLASS_FLOAT64);
+  if (converts || (opcode >= OP_CLZ && opcode <= OP_CPOPW) || opcode == OP_REVERSE) operation->unit = UNIT_SPECIAL;
+  if (info->kind == CLASS_DIVIDE) operation->timing = TIMING_INTEGER_DIVIDE;
+  if (opcode == OP_FSQRT_D) operation->timing = TIMING_FLOAT64_ROOT;
 }
 
 static enum ordered_operation atomic_action(enum isa_opcode opcode) {
@@ -74,6 +84,7 @@ static void decode_memory(struct operation *operation, const struct isa_instruct
                                        : info->rd                 ? ORDERED_LOAD
                                                                   : ORDERED_STORE);
   if (info->kind != CLASS_LOAD && info->kind != CLASS_STORE) operation->flags |= OPERATION_IS_ORDERED;
+  if (flow_is_constant_load(instruction)) operation->flags |= OPERATION_READS_CONSTANT;
 
   // `sc` is a compare-and-swap against what `lr` read. The value to compare with is in rs3.
   if (opcode == OP_LR_W || opcode == OP_LR_D) operation->flags |= OPERATION_RESERVES;
@@ -103,6 +114,7 @@ static void decode_compute(struct operation *operation, const struct isa_instruc
   operation->kind = OPERATION_COMPUTE;
   operation->compute.opcode = instruction->opcode;
   operation->compute.rounding = (uint8_t)rounding;
+  refine_unit(operation, instruction->opcode);
   if (info->kind >= CLASS_HALF) {
     decode_special_arithmetic(operation, instruction->opcode);
     return;
@@ -150,7 +162,12 @@ struct operation decode_operation(struct kernel *kernel, uint64_t pc, uint32_t b
     if (instruction.rd == RETURN_ADDRESS_REGISTER) operation.flags |= OPERATION_CALLS;
     if (!instruction.rd && instruction.rs1 == RETURN_ADDRESS_REGISTER) operation.flags |= OPERATION_RETURNS;
     break;
-  case CLASS_CSR: operation.kind = OPERATION_CSR; break;
+  case CLASS_CSR:
+    operation.kind = OPERATION_CSR;
+    if (instruction.immediate >= KERNEL_CSR_THREAD_INDEX_X && instruction.immediate < KERNEL_CSR_BLOCK_SIZE_X) {
+      operation.timing = TIMING_INDEX;
+    }
+    break;
   case CLASS_FENCE: operation.kind = OPERATION_FENCE; break;
   case CLASS_BARRIER: operation.kind = OPERATION_BARRIER; break;
   case CLASS_COLLECTIVE: decode_collective(&operation, instruction.opcode); break;

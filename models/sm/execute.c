@@ -25,6 +25,10 @@ void execute_branch(struct sm *sm, struct warp *warp, struct operation *operatio
   struct paths *paths = &warp->paths;
   uint64_t taken = run_lanes(warp, operation, paths->running.lanes), not_taken = paths->running.lanes & ~taken;
   pay_for_branch(sm, warp);
+  // NVIDIA's code compares early for a loop, and selects in place of skipping one instruction.
+  if (operation->immediate > 8) {
+    warp->scoreboard.next_instruction += stamp_of(sm->commons->parameters.predicate_cycles, WARP_IDLE);
+  }
   if (!taken) {
     warp_go_to_next(warp);
     return;

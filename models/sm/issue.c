@@ -38,9 +38,18 @@ static void trace_wait(const struct sm *sm, const struct warp *warp, stamp ready
   trace_warp_state(sm, warp, later(from, stamp_cycle(ready)), WARP_NOT_SELECTED);
 }
 
+static stamp wide_parts_ready(const struct scoreboard *board, const struct operation *operation) {
+  stamp ready = 0;
+  for (unsigned part = 0; part < operation->wide.parts; part++) {
+    ready = later(ready, board->row[operation->wide.row[part]]);
+  }
+  return ready;
+}
+
 static inline __attribute__((always_inline)) void enqueue(struct sm *sm, struct warp *warp) {
   const struct operation *operation = warp->paths.running.operation;
   stamp ready = scoreboard_ready(&warp->scoreboard, operation);
+  if (operation->fusion == FUSION_WIDE) ready = later(ready, wide_parts_ready(&warp->scoreboard, operation));
   if (ready >= STAMP_AWAITED) {
     warp->status = STATUS_AWAITING_ANSWER;
     if (sm->signals.warps) trace_warp_state(sm, warp, later(warp->accounted_cycle, sm->cycle), warp_waits_for(warp));
@@ -82,11 +91,24 @@ static void bring_distant_warps_closer(struct sm *sm) {
   }
 }
 
+// Whether the warp's next instruction joins the issue under way. One that has to wait for an answer issues alone.
+static inline bool joins_issue(struct warp *warp) {
+  const struct operation *operation = warp->paths.running.operation;
+  if (operation->fusion < FUSION_JOINED) return false;
+  if (operation->fusion == FUSION_WIDE_PART) return true;
+  stamp *row = warp->scoreboard.row;
+  stamp sources = later(row[operation->row[OPERAND_RS1]], row[operation->row[OPERAND_RS2]]);
+  if (later(sources, row[operation->row[OPERAND_RD]]) >= STAMP_AWAITED) return false;
+  row[operation->row[OPERAND_RD]] = sources;
+  row[ROW_DISCARD] = 0;
+  return true;
+}
+
 static inline void issue(struct sm *sm, struct scheduler *scheduler, struct warp *warp) {
   const struct sm_commons *commons = sm->commons;
   const struct operation *operation = warp->paths.running.operation;
   uint64_t cycle = sm->cycle, others = ~bit(warp->number_in_scheduler);
-  unsigned unit = operation->unit;
+  unsigned unit = operation->unit, timing = operation->timing ? operation->timing : unit;
 
   uint64_t unit_ready = later(scheduler->unit_free_cycle[unit], warp->accounted_cycle);
   count_stall(sm, unit == UNIT_MEMORY ? WARP_MEMORY_BUSY : WARP_UNIT_BUSY, unit_ready - warp->accounted_cycle);
@@ -97,14 +119,19 @@ static inline void issue(struct sm *sm, struct scheduler *scheduler, struct warp
   scheduler->latest = warp->number_in_scheduler;
   scheduler->ready &= others;
   scheduler->wanting[unit] &= others;
-  scheduler->unit_free_cycle[unit] = cycle + commons->unit_interval_cycles[unit];
+  scheduler->unit_free_cycle[unit] = cycle + commons->unit_interval_cycles[timing];
   warp->scoreboard.row[operation->row[OPERAND_RD]] =
-      stamp_of(cycle + commons->unit_latency_cycles[unit], WARP_EXECUTION);
+      stamp_of(cycle + commons->unit_latency_cycles[timing], WARP_EXECUTION);
   warp->scoreboard.row[ROW_DISCARD] = 0;
 
   warp->status = STATUS_RUNNING;
-  execute(sm, warp);
-  if (warp->status == STATUS_RUNNING) enqueue(sm, warp);
+  for (;;) {
+    execute(sm, warp);
+    if (warp->status != STATUS_RUNNING) return;
+    if (!joins_issue(warp)) break;
+    sm->counters.fused_instructions++;
+  }
+  enqueue(sm, warp);
 }
 
 static inline uint64_t able_to_issue(const struct sm *sm, struct scheduler *scheduler) {

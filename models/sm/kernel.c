@@ -5,6 +5,7 @@
 #include "models/common/allocate.h"
 #include "models/gmmu/page_walk.h"
 #include "models/sm/decode.h"
+#include "models/sm/fusion.h"
 
 enum { FIRST_SLOTS = 256 };
 
@@ -30,6 +31,7 @@ struct kernel *kernel_create(const struct kernel_environment *environment, const
 }
 
 void kernel_destroy(struct kernel *kernel) {
+  fusion_forget(kernel);
   pool_destroy(&kernel->operation_storage);
   free((void *)kernel->by_pc);
   free(kernel->thread_index);
@@ -85,6 +87,7 @@ struct operation *kernel_operation_at(struct kernel *kernel, uint64_t pc) {
   if (*slot) return *slot;
   struct operation *operation = pool_take(&kernel->operation_storage);
   *operation = fetch(kernel, pc);
+  if (kernel->environment.fuses) fusion_apply(kernel, operation);
   *slot = operation;
   if (++kernel->operations > kernel->slots / 2) double_slots(kernel);
   return operation;

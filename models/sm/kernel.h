@@ -12,6 +12,7 @@ struct kernel_environment {
   const struct sparse_memory *memory;
   const struct lane_loops *loops;
   const struct register_file *register_file;
+  bool fuses;
 };
 
 struct kernel {
@@ -27,6 +28,7 @@ struct kernel {
   uint8_t row_of[64];  // of the integer registers, then the float ones; 0 until used
   uint8_t rows_used;
 
+  struct fusion_plan *plans;
   struct pool operation_storage;
   struct operation **by_pc;  // open addressing
   uint32_t slots, operations;

@@ -1,5 +1,6 @@
 #include "models/sm/l1.h"
 
+#include "models/sm/constant_cache.h"
 #include "models/sm/issue.h"
 #include "models/sm/ordered.h"
 #include "models/sm/translation.h"
@@ -16,6 +17,8 @@ void l1_prepare_for(struct sm *sm, const struct launch *launch) {
   const struct sm_commons *commons = sm->commons;
   if (launch->serial <= sm->l1.latest_serial) return;
   sm->l1.latest_serial = launch->serial;
+  sm->start_cycle = sm->cycle + commons->parameters.start_cycles;
+  constant_cache_empty(&sm->constant_cache);
   struct sm_resources needs = sm_block_needs(&commons->gpu, launch);
   uint64_t shared_bytes =
       sm->resident_shared_bytes + needs.shared_bytes * sm_blocks_that_fit(&commons->capacity, &needs);
@@ -34,17 +37,32 @@ static uint64_t take_port(struct sm *sm, unsigned cycles) {
   return start;
 }
 
+static void delay_load(struct warp *warp, const struct operation *load, uint64_t cycle, enum warp_state reason) {
+  scoreboard_delay(&warp->scoreboard, load->row[OPERAND_RD], cycle, reason);
+  if (load->fusion != FUSION_WIDE || load->memory.action != ORDERED_LOAD) return;
+  for (unsigned part = 0; part < load->wide.parts; part++) {
+    scoreboard_delay(&warp->scoreboard, load->wide.row[part], cycle, reason);
+  }
+}
+
 void l1_time_shared_access(struct sm *sm, struct warp *warp, const struct operation *operation,
                            const struct lane_offsets *access) {
+  if (operation->fusion >= FUSION_UNTIMED) return;
   const struct sm_parameters *parameters = &sm->commons->parameters;
+  struct lane_offsets wide;
+  if (operation->fusion == FUSION_WIDE) access = widen(access, operation->wide.parts + 1u, &wide);
   bool is_atomic = operation->memory.action > ORDERED_STORE;
   unsigned passes = shared_memory_passes(access, parameters->shared_banks, is_atomic);
   sm->counters.shared_accesses++;
   sm->counters.shared_passes += passes;
   // An atomic has to read each word and then write it.
   uint64_t start = take_port(sm, is_atomic ? 2 * passes : passes);
+  if (is_atomic) {
+    warp->scoreboard.next_instruction =
+        stamp_of(sm->l1.port_free_cycle + parameters->shared_atomic_cycles, WARP_SHARED);
+  }
   uint64_t latency = parameters->shared_latency_cycles + (uint64_t)(passes - 1) * parameters->shared_pass_cycles;
-  scoreboard_delay(&warp->scoreboard, operation->row[OPERAND_RD], start + latency, WARP_SHARED);
+  delay_load(warp, operation, start + latency, WARP_SHARED);
 }
 
 void l1_time_exchange(struct sm *sm, struct warp *warp, const struct operation *operation, unsigned passes) {
@@ -62,7 +80,12 @@ static void fill(struct sm *sm, uint64_t address, uint8_t sectors) {
   line->valid |= sectors;
 }
 
+static unsigned wide_parts_of(const struct request *request) { return request->load ? request->load->wide.parts : 0; }
+
 static void finish_load(struct sm *sm, struct request *request) {
+  for (unsigned part = 0; part < wide_parts_of(request); part++) {
+    scoreboard_answer(&request->warp->scoreboard, request->load->wide.row[part], sm->cycle, WARP_MEMORY);
+  }
   scoreboard_answer(&request->warp->scoreboard, request->row, sm->cycle, WARP_MEMORY);
   request_finish(sm, request);
 }
@@ -86,6 +109,7 @@ static bool start_load(struct sm *sm, struct request *request) {
   if (line) cache_use(&l1->tags, set, line, NULL);
   uint64_t leaves = take_port(sm, 1) + parameters->l1_latency_cycles;
   scoreboard_delay(&request->warp->scoreboard, request->row, leaves, WARP_MEMORY);
+  if (request->load) delay_load(request->warp, request->load, leaves, WARP_MEMORY);
   sm->counters.l1_hits += sector_count(message->sectors & ~missing);
   if (!missing) {
     finish_load(sm, request);
@@ -130,6 +154,9 @@ void l1_submit(struct sm *sm, struct request *request) {
   struct warp *warp = request->warp;
   if (request->message.kind == MESSAGE_READ) {
     scoreboard_await(&warp->scoreboard, request->row);
+    for (unsigned part = 0; part < wide_parts_of(request); part++) {
+      scoreboard_await(&warp->scoreboard, request->load->wide.row[part]);
+    }
   } else if (!warp->unanswered_writes++) {
     scoreboard_await(&warp->scoreboard, ROW_WRITES);
   }
@@ -140,12 +167,20 @@ void l1_submit(struct sm *sm, struct request *request) {
 
 void l1_time_access(struct sm *sm, struct warp *warp, const struct operation *operation, uint64_t frame,
                     const struct lane_offsets *access) {
+  if (operation->fusion >= FUSION_UNTIMED) return;
+  if (operation->flags & OPERATION_READS_CONSTANT) {
+    constant_cache_time_load(sm, warp, operation, frame, access);
+    return;
+  }
+  struct lane_offsets wide;
+  if (operation->fusion == FUSION_WIDE) access = widen(access, operation->wide.parts + 1u, &wide);
   struct line_access lines[MAX_LANES];
   enum message_kind kind = operation->memory.action == ORDERED_LOAD ? MESSAGE_READ : MESSAGE_WRITE;
   unsigned count = coalesce(access, lines);
   for (unsigned i = 0; i < count; i++) {
     struct request *request = request_for_line(sm, warp, kind, frame, &lines[i]);
     request->row = operation->row[OPERAND_RD];
+    if (access == &wide && kind == MESSAGE_READ) request->load = operation;
     l1_submit(sm, request);
   }
 }
@@ -175,6 +210,10 @@ static void answer_write(struct sm *sm, struct request *request) {
 }
 
 void l1_answer(struct sm *sm, struct request *request) {
+  if (request->load && request->load->flags & OPERATION_READS_CONSTANT) {
+    constant_cache_answer(sm, request);
+    return;
+  }
   if (request->message.kind == MESSAGE_READ) {
     answer_load(sm, request);
   } else {

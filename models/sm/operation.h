@@ -36,7 +36,6 @@ enum operation_kind {
 
 enum unit {
   UNIT_INTEGER,
-  UNIT_INTEGER_DIVIDE,
   UNIT_FLOAT32,
   UNIT_FLOAT64,
   UNIT_FLOAT64_DIVIDE,
@@ -46,6 +45,28 @@ enum unit {
   UNIT_NONE,  // needs only an issue slot
   UNIT_COUNT,
 };
+
+// Each unit has a latency and an interval, and so has each of these other uses of one.
+enum timing {
+  TIMING_OF_UNIT,
+  TIMING_INTEGER_DIVIDE = UNIT_COUNT,
+  TIMING_FLOAT64_ROOT,
+  TIMING_ADDRESS,
+  TIMING_INDEX,
+  TIMING_COUNT,
+};
+
+// See fusion.h.
+enum fusion {
+  FUSION_NONE,
+  FUSION_WIDE,  // the first element of a wide access, which is timed for all of them
+  // These join the issue of the instruction before.
+  FUSION_JOINED,
+  FUSION_UNTIMED,    // an access that stands for an operand or a register, and reaches no cache
+  FUSION_WIDE_PART,  // likewise reaches no cache, and has been waited for by the first
+};
+
+enum { MAX_WIDE_PARTS = 3 };
 
 // How a value moves between memory and a register.
 enum value_type {
@@ -68,6 +89,7 @@ enum operation_flag {
   OPERATION_IS_ORDERED = 4,
   OPERATION_RESERVES = 8,
   OPERATION_IS_CONDITIONAL = 16,
+  OPERATION_READS_CONSTANT = 32,
 };
 
 struct operation;
@@ -77,8 +99,14 @@ typedef uint32_t lane_function(uint8_t *registers, const struct operation *opera
 
 struct operation {
   lane_function *run_lanes;
-  struct operation *next;    // NULL until first needed
-  struct operation *target;  // likewise; for an indirect jump, the latest
+  struct operation *next;  // NULL until first needed
+  union {
+    struct operation *target;  // likewise; for an indirect jump, the latest
+    struct {
+      uint8_t parts;                // the elements after this one
+      uint8_t row[MAX_WIDE_PARTS];  // that they load or store
+    } wide;
+  };
   uint64_t pc;
   uint32_t offset[OPERAND_COUNT];  // of each operand's row, from the warp's registers
   int32_t immediate;
@@ -86,7 +114,9 @@ struct operation {
   uint8_t kind;                // enum operation_kind
   uint8_t unit;                // enum unit
   uint8_t length;
-  uint8_t flags;  // enum operation_flag
+  uint8_t flags;   // enum operation_flag
+  uint8_t timing;  // enum timing
+  uint8_t fusion;  // enum fusion
   union {
     struct {
       uint16_t opcode;

@@ -20,6 +20,7 @@ struct request {
   struct request *next_waiting;  // in a miss_table
   uint64_t key;                  // there
   uint64_t parked_lanes;         // a translation's
+  const struct operation *load;  // a wide or a constant one, or NULL
   uint8_t row;                   // a load's destination
   uint8_t awaited_sectors;       // a load's; `message.sectors` is then only those that it fetches itself
   bool is_delivered;             // an ordered access's: its values are in the registers

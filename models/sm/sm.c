@@ -4,13 +4,14 @@
 
 #include "models/common/allocate.h"
 #include "models/sm/block.h"
+#include "models/sm/constant_cache.h"
 #include "models/sm/issue.h"
 #include "models/sm/l1.h"
 #include "models/sm/ordered.h"
 #include "models/sm/translation.h"
 
-// Each scheduler has its own share of a unit's lanes.
-static void set_unit(struct sm_commons *commons, enum unit unit, uint32_t latency_cycles, uint32_t lanes) {
+// Takes an enum unit or an enum timing. Each scheduler has its own share of a unit's lanes.
+static void set_unit(struct sm_commons *commons, unsigned unit, uint32_t latency_cycles, uint32_t lanes) {
   commons->unit_latency_cycles[unit] = latency_cycles;
   commons->unit_interval_cycles[unit] =
       (uint32_t)divide_rounding_up(commons->gpu.warp_size * commons->parameters.schedulers, lanes);
@@ -28,12 +29,16 @@ struct sm_commons *sm_commons_create(const struct gpu_parameters *gpu, const str
                                  .policy = warp_policy_at(parameters->scheduler),
                                  .atomics = atomics_scheme_at(parameters->atomics_scheme)};
   set_unit(commons, UNIT_INTEGER, parameters->integer_latency_cycles, parameters->integer_lanes);
-  set_unit(commons, UNIT_INTEGER_DIVIDE, parameters->integer_divide_latency_cycles, parameters->integer_divide_lanes);
+  set_unit(commons, TIMING_INTEGER_DIVIDE, parameters->integer_divide_latency_cycles, parameters->integer_divide_lanes);
   set_unit(commons, UNIT_FLOAT32, parameters->float32_latency_cycles, parameters->float32_lanes);
   set_unit(commons, UNIT_FLOAT64, parameters->float64_latency_cycles, parameters->float64_lanes);
   set_unit(commons, UNIT_FLOAT64_DIVIDE, parameters->float64_divide_latency_cycles, parameters->float64_divide_lanes);
   set_unit(commons, UNIT_SPECIAL, parameters->special_latency_cycles, parameters->special_lanes);
   set_unit(commons, UNIT_TENSOR, parameters->tensor_latency_cycles, parameters->tensor_lanes);
+  set_unit(commons, TIMING_INDEX, parameters->index_cycles, parameters->integer_lanes);
+  set_unit(commons, TIMING_ADDRESS, 1, parameters->integer_lanes);
+  commons->unit_latency_cycles[TIMING_FLOAT64_ROOT] = parameters->root_latency_cycles;
+  commons->unit_interval_cycles[TIMING_FLOAT64_ROOT] = parameters->root_interval_cycles * gpu->warp_size / GROUP_LANES;
   register_file_init(&commons->register_file, gpu->sms * (uint32_t)commons->capacity.warps, gpu->warp_size);
   pool_init(&commons->requests, sizeof(struct request));
   pool_init(&commons->ordered_groups, sizeof(struct ordered_group));
@@ -95,6 +100,7 @@ struct sm *sm_create(struct sm_commons *commons, uint32_t index, struct message_
   sm_set_watch(sm, &(struct sm_watch){0});
   if (commons->holders) sm->holder = ordered_create_holder(sm);
   l1_init(&sm->l1, &commons->parameters);
+  constant_cache_init(&sm->constant_cache, &commons->parameters);
   translation_init(&sm->translation, &commons->parameters);
   return sm;
 }
@@ -102,7 +108,9 @@ struct sm *sm_create(struct sm_commons *commons, uint32_t index, struct message_
 void sm_destroy(struct sm *sm) {
   for (uint32_t slot = 0; sm->blocks && slot < sm->commons->capacity.blocks; slot++) free(sm->blocks[slot].shared);
   cache_destroy(&sm->l1.tags);
+  constant_cache_destroy(&sm->constant_cache);
   tlb_destroy(&sm->translation.tlb);
+  free(sm->translation.second_tlb.slots);
   free(sm->warps);
   free(sm->blocks);
   free(sm->schedulers);

@@ -7,6 +7,7 @@
 #include "models/sm/request.h"
 #include "models/sm/scheduler.h"
 #include "models/sm/scoreboard.h"
+#include "models/sm/second_tlb.h"
 #include "models/sm/watch.h"
 #include "models/sm/watchdog.h"
 #include "models/tlb/tlb.h"
@@ -65,8 +66,15 @@ struct l1 {
   struct miss_table loads;
 };
 
+struct constant_cache {
+  struct cache first, second;
+  uint64_t port_free_cycle;
+  struct miss_table misses;
+};
+
 struct translation {
   struct tlb tlb;
+  struct second_tlb second_tlb;
   uint64_t likely_page_bytes;
   uint32_t misses_unanswered;
   uint32_t generation;  // invalidations begun
@@ -99,9 +107,9 @@ struct sm_commons {
   const struct warp_policy *policy;
   const struct atomics_scheme *atomics;
   struct mutex_holders *holders;  // NULL unless the scheme uses mutexes
-  uint32_t unit_latency_cycles[UNIT_COUNT];
-  uint32_t unit_interval_cycles[UNIT_COUNT];  // between two instructions from one scheduler
-  uint64_t changes;                           // counts what might let a spinning warp out; see watchdog.h
+  uint32_t unit_latency_cycles[TIMING_COUNT];
+  uint32_t unit_interval_cycles[TIMING_COUNT];  // between two instructions from one scheduler
+  uint64_t changes;                             // counts what might let a spinning warp out; see watchdog.h
   struct kernel *kernels;
   struct register_file register_file;
   struct pool requests, ordered_groups, path_storage;
@@ -130,6 +138,7 @@ struct sm {
   uint64_t distant_cycle;   // no distant warp is ready sooner
   unsigned first_scheduler;
   uint64_t births;
+  uint64_t start_cycle;    // no new warp starts sooner
   uint64_t settled_cycle;  // up to which residence has been counted
 
   // In lt.
@@ -145,6 +154,7 @@ struct sm {
   struct mutex_holder *holder;
   struct l1 l1;
   struct translation translation;
+  struct constant_cache constant_cache;
 };
 
 static inline void watch_after(struct sm *sm, struct warp *warp) {

@@ -8,6 +8,17 @@ void translation_init(struct translation *translation, const struct sm_parameter
   tlb_init(&translation->tlb, parameters->tlb_base_entries, parameters->tlb_large_entries);
   translation->likely_page_bytes = GPU_LARGE_PAGE_BYTES;
   translation->faulted_end = &translation->faulted;
+  translation->second_tlb.capacity = parameters->second_tlb_entries;
+}
+
+uint64_t translation_find_in_second_level(struct sm *sm, uint16_t address_space, uint64_t address) {
+  struct translation *translation = &sm->translation;
+  uint64_t entry = second_tlb_lookup(&translation->second_tlb, translation->generation, address_space, address);
+  if (!entry) return 0;
+  tlb_insert(&translation->tlb, address_space, address, entry);
+  sm->counters.second_tlb_hits++;
+  sm->l1.port_free_cycle = later(sm->l1.port_free_cycle, sm->cycle + sm->commons->parameters.second_tlb_cycles);
+  return entry;
 }
 
 static inline struct request *new_request(struct sm *sm, struct warp *warp, enum message_kind kind, uint64_t address,
@@ -21,6 +32,7 @@ static inline struct request *new_request(struct sm *sm, struct warp *warp, enum
                                       .program = launch->program,
                                       .address_space = launch->address_space};
   request->warp = warp;
+  request->load = NULL;
   request->generation = sm->translation.generation;
   warp->block->unanswered_requests++;
   return request;
@@ -140,6 +152,7 @@ void translation_answer(struct sm *sm, struct request *request) {
   // An invalidation or a replay may have overtaken the reply; the lanes then ask again.
   if (request->generation == translation->generation) {
     if (entry) tlb_insert(&translation->tlb, reply.address_space, reply.address, entry);
+    second_tlb_insert(&translation->second_tlb, translation->generation, reply.address_space, reply.address, entry);
     translation->likely_page_bytes = gpu_page_bytes(entry);
     if (!allowed && !(reply.access & ACCESS_WAITS)) fail(sm, request);
     waits = !allowed && reply.access & ACCESS_WAITS && reply.tag == translation->replays;

@@ -11,13 +11,19 @@
 
 void translation_init(struct translation *translation, const struct sm_parameters *parameters);
 
+// After a miss in the first level. A hit holds the L1 up.
+uint64_t translation_find_in_second_level(struct sm *sm, uint16_t address_space, uint64_t address);
+
 // The entry that maps an address, or 0 if the GMMU has to be asked.
 static inline uint64_t translation_find(struct sm *sm, const struct launch *launch, uint64_t address) {
   const struct sm_commons *commons = sm->commons;
   if (launch->access_counts) launch->access_counts[gpu_access_counter(launch->address_space, address)]++;
   if (!launch->page_table_root) return page_table_walk(commons->memory, 0, address);
   uint64_t entry = tlb_lookup(&sm->translation.tlb, launch->address_space, address);
-  if (entry || (commons->timed && !commons->parameters.ideal_tlb)) return entry;
+  if (entry) return entry;
+  if (commons->timed && !commons->parameters.ideal_tlb) {
+    return translation_find_in_second_level(sm, launch->address_space, address);
+  }
   entry = page_table_walk(commons->memory, launch->page_table_root, address);
   if (entry) tlb_insert(&sm->translation.tlb, launch->address_space, address, entry);
   return entry;

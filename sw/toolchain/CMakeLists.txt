@@ -35,7 +35,7 @@ target_link_libraries(gpuvp-cc PRIVATE gpuvp_compiler)
 
 file(GLOB sources CONFIGURE_DEPENDS device_link/*.c)
 add_executable(gpuvp_device_link ${sources} ${PROJECT_SOURCE_DIR}/models/isa/decode.c
-                                 ${PROJECT_SOURCE_DIR}/models/isa/compressed.c)
+                                 ${PROJECT_SOURCE_DIR}/models/isa/compressed.c ${PROJECT_SOURCE_DIR}/models/isa/flow.c)
 set_target_properties(gpuvp_device_link PROPERTIES OUTPUT_NAME device_link RUNTIME_OUTPUT_DIRECTORY ${GPUVP_LIB_DIR})
 target_include_directories(gpuvp_device_link SYSTEM PRIVATE ${llvm_headers})
 target_compile_options(gpuvp_device_link PRIVATE ${GPUVP_WARNINGS})

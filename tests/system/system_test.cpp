@@ -31,7 +31,7 @@ Result run(const Words &program, const std::string &mode, const Words &settings 
 }
 
 void expect_balanced_books(const Counters &counters) {
-  uint64_t warp_cycles = counters.at("gpu.warp_instructions");
+  uint64_t warp_cycles = counters.at("gpu.warp_instructions") - counters.at("gpu.sm.fused_instructions");
   for (const auto &[key, value] : counters) warp_cycles += contains(key, "gpu.sm.stall.") ? value : 0;
   EXPECT_EQ(warp_cycles, counters.at("gpu.sm.warp_cycles"));
   const uint64_t fetched =
@@ -109,6 +109,10 @@ TEST(OddMachines, AgreeWhenChosenAtRandom) {
       {"gpu.mmu.l1_tlb.base_entries", {"1", "64"}},
       {"gpu.mmu.l1_tlb.large_entries", {"1", "16"}},
       {"gpu.mmu.shared_tlb.base_entries", {"1", "1024"}},
+      {"gpu.mmu.second_tlb.large_entries", {"0", "3"}},
+      {"gpu.l1.enabled", {"true", "false"}},
+      {"gpu.l2.enabled", {"true", "false"}},
+      {"gpu.sm.fusion", {"true", "false"}},
       {"gpu.mmu.walkers", {"1", "64"}},
       {"driver.pages", {"base", "large"}},
       {"host.cores", {"1", "3"}},
@@ -138,13 +142,19 @@ TEST(Latency, OfAnL1Hit) { EXPECT_EQ(load_cycles("plain", "128"), L1); }
 
 TEST(Latency, OfAnL2Hit) { EXPECT_EQ(load_cycles("volatile", "128"), L2_HIT); }
 
+TEST(Latency, OfAHitInTheSecondLevelOfAnSmsTlb) {
+  EXPECT_EQ(load_cycles("volatile", "0x400000", {"gpu.mmu.l1_tlb.large_entries=1"}), 9 + L2_HIT);
+}
+
 TEST(Latency, OfAHitInTheSharedTlb) {
-  EXPECT_EQ(load_cycles("volatile", "0x400000", {"gpu.mmu.l1_tlb.large_entries=1"}), SHARED_TLB_HIT + L2_HIT);
+  const Words settings = {"gpu.mmu.l1_tlb.large_entries=1", "gpu.mmu.second_tlb.large_entries=0"};
+  EXPECT_EQ(load_cycles("volatile", "0x400000", settings), SHARED_TLB_HIT + L2_HIT);
 }
 
 TEST(Latency, OfAWalk) {
   Words settings = {"gpu.mmu.l1_tlb.large_entries=1", "gpu.mmu.shared_tlb.large_entries=1",
-                    "gpu.mmu.l1_tlb.base_entries=1", "gpu.mmu.shared_tlb.base_entries=1"};
+                    "gpu.mmu.l1_tlb.base_entries=1", "gpu.mmu.shared_tlb.base_entries=1",
+                    "gpu.mmu.second_tlb.large_entries=0"};
   EXPECT_EQ(load_cycles("volatile", "0x400000", settings), SHARED_TLB_HIT + WALK_STEP + L2_HIT)
       << "upper levels cached";
   settings.emplace_back("gpu.mmu.walk_cache_entries=0");

@@ -12,8 +12,9 @@ function cycleUses(run, kernels) {
     data: shares(key),
     backgroundColor: colourAt(index),
   }));
-  const issuing = {label: 'issuing', help: 'Issuing an instruction', data: shares('gpu.warp_instructions'),
-                   backgroundColor: INK};
+  const fused = shares('gpu.sm.fused_instructions');
+  const issuing = {label: 'issuing', help: 'Issuing an instruction', backgroundColor: INK,
+                   data: shares('gpu.warp_instructions').map((share, index) => share - fused[index])};
   return [issuing, ...stalls].filter((use) => sum(use.data) > 0);
 }
 

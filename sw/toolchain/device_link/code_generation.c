@@ -35,6 +35,8 @@ static const char *const LLVM_OPTIONS[] = {
     "-unroll-partial-threshold=100",
     // A loop keeps the pattern of accesses that its author gave it.
     "-disable-loop-idiom-all",
+    // A single is made in registers, which is quicker to simulate than a load from a pool.
+    "-riscv-lower-fpimm-cost=3",
     // Instructions stay in the order that load_batches.c gave them.
     "-enable-misched=false",
     "-pre-RA-sched=source",
@@ -171,7 +173,9 @@ static const char LINKER_SCRIPT[] =
     "EXTERN(__stack_chk_fail)\n"
     "SECTIONS {\n"
     "  . = %#lx;\n"
-    "  .text : { *(.text .text.*) . = ALIGN(8); __stack_chk_guard = .; QUAD(0) }\n"
+    // The SM knows a pool of literals by its place before the code (models/isa/flow.c).
+    "  .text : { *(.rodata.cst4 .rodata.cst8 .srodata.cst4 .srodata.cst8) *(.text .text.*)\n"
+    "            . = ALIGN(8); __stack_chk_guard = .; QUAD(0) }\n"
     "  . = ALIGN(4096);\n"
     "  .rodata : { *(.rodata .rodata.* .srodata .srodata.* .data.rel.ro .data.rel.ro.* .got .got.*) }\n"
     "  . = ALIGN(4096);\n"

@@ -8,11 +8,12 @@
 #include "sw/toolchain/device_link/memory_space.h"
 #include "sw/toolchain/device_link/program.h"
 
-// Each load of a batch holds a register until its use.
-enum { MAX_BATCH_LOADS = 8, MAX_PASSED_INSTRUCTIONS = 64 };
+// Each load of a batch holds registers until its use.
+enum { MAX_BATCH_LOADS = 8, MAX_BATCH_BYTES = 64, MAX_PASSED_INSTRUCTIONS = 64 };
 
 struct batch {
   value_list loads;
+  uint64_t bytes;
   value_list passed;  // what lies between the batch and the instruction in question
 };
 
@@ -22,15 +23,22 @@ static bool is_plain(LLVMValueRef access) {
 
 static bool is_plain_load(LLVMValueRef instruction) { return LLVMIsALoadInst(instruction) && is_plain(instruction); }
 
+// It takes no time, so nothing is gained by starting it early, and a load that needs it need not wait.
+static bool reads_argument(LLVMValueRef instruction) {
+  return is_plain_load(instruction) && memory_space_of(LLVMGetOperand(instruction, 0)) == SPACE_ARGUMENTS;
+}
+
 static bool computes_only(LLVMValueRef instruction) {
   if (LLVMIsACallInst(instruction)) {
     bool gives_value = LLVMGetTypeKind(LLVMTypeOf(instruction)) != LLVMVoidTypeKind;
     return (LLVMIsAIntrinsicInst(instruction) && gives_value && LLVMGetNumArgOperands(instruction) > 0) ||
            strcmp(name_of(LLVMGetCalledValue(instruction)), READ_REGISTER) == 0;
   }
+  if (reads_argument(instruction)) return true;
   return LLVMIsABinaryOperator(instruction) || LLVMIsAUnaryOperator(instruction) || LLVMIsACastInst(instruction) ||
          LLVMIsACmpInst(instruction) || LLVMIsASelectInst(instruction) || LLVMIsAGetElementPtrInst(instruction) ||
-         LLVMIsAFreezeInst(instruction);
+         LLVMIsAFreezeInst(instruction) || LLVMIsAExtractElementInst(instruction) ||
+         LLVMIsAInsertElementInst(instruction);
 }
 
 static value_list scopes_of(LLVMValueRef access, const char *kind) {
@@ -55,7 +63,8 @@ static bool is_restricted_from(LLVMValueRef access, LLVMValueRef other) {
 static bool may_overlap(LLVMValueRef load, LLVMValueRef store) {
   enum memory_space read = memory_space_of(LLVMGetOperand(load, 0)),
                     written = memory_space_of(LLVMGetOperand(store, 1));
-  if (read == SPACE_ARGUMENTS || (read != written && read != SPACE_UNKNOWN && written != SPACE_UNKNOWN)) return false;
+  if (read == SPACE_ARGUMENTS || read == SPACE_CONSTANT) return false;
+  if (read != written && read != SPACE_UNKNOWN && written != SPACE_UNKNOWN) return false;
   return !is_restricted_from(load, store) && !is_restricted_from(store, load);
 }
 
@@ -83,6 +92,11 @@ static void move_up(LLVMBuilderRef builder, struct batch *batch, LLVMValueRef in
   LLVMInsertIntoBuilder(builder, instruction);
 }
 
+static void add_load(struct batch *batch, LLVMValueRef load) {
+  LIST_APPEND(batch->loads, load);
+  batch->bytes += bytes_of(LLVMGetGlobalParent(function_of(load)), LLVMTypeOf(load));
+}
+
 static bool join(LLVMBuilderRef builder, struct batch *batch, LLVMValueRef load) {
   LIST_EACH (passed, batch->passed) {
     if (LLVMIsAStoreInst(*passed) && may_overlap(load, *passed)) return false;
@@ -92,7 +106,7 @@ static bool join(LLVMBuilderRef builder, struct batch *batch, LLVMValueRef load)
   if (ready) {
     LIST_EACH (input, inputs) move_up(builder, batch, *input);
     move_up(builder, batch, load);
-    LIST_APPEND(batch->loads, load);
+    add_load(batch, load);
   }
   free(inputs.items);
   return ready;
@@ -101,14 +115,16 @@ static bool join(LLVMBuilderRef builder, struct batch *batch, LLVMValueRef load)
 // Returns the batch's last load.
 static LLVMValueRef fill_batch(LLVMBuilderRef builder, LLVMValueRef first) {
   struct batch batch = {0};
-  LIST_APPEND(batch.loads, first);
+  add_load(&batch, first);
   LLVMValueRef next = LLVMGetNextInstruction(first);
-  while (batch.loads.count < MAX_BATCH_LOADS && batch.passed.count < MAX_PASSED_INSTRUCTIONS) {
+  while (batch.loads.count < MAX_BATCH_LOADS && batch.bytes < MAX_BATCH_BYTES &&
+         batch.passed.count < MAX_PASSED_INSTRUCTIONS) {
     LLVMValueRef instruction = next;
     next = LLVMGetNextInstruction(next);
     bool accesses = LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction);
     if (accesses ? !is_plain(instruction) : !computes_only(instruction)) break;
-    if (!LLVMIsALoadInst(instruction) || !join(builder, &batch, instruction)) LIST_APPEND(batch.passed, instruction);
+    bool joins = LLVMIsALoadInst(instruction) && !reads_argument(instruction) && join(builder, &batch, instruction);
+    if (!joins) LIST_APPEND(batch.passed, instruction);
   }
   LLVMValueRef last = batch.loads.items[batch.loads.count - 1];
   free(batch.loads.items);
@@ -119,7 +135,7 @@ static LLVMValueRef fill_batch(LLVMBuilderRef builder, LLVMValueRef first) {
 void batch_loads(struct program *program, LLVMValueRef function) {
   for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block)) {
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
-      if (is_plain_load(at)) at = fill_batch(program->builder, at);
+      if (is_plain_load(at) && !reads_argument(at)) at = fill_batch(program->builder, at);
     }
   }
 }

@@ -6,16 +6,18 @@
 #include "models/isa/isa.h"
 #include "models/registers/kernel_abi.h"
 #include "sw/toolchain/device_link/ir.h"
+#include "sw/toolchain/device_link/register_count.h"
 
-enum { ZERO = 0, RA = 1, SP = 2, TP = 4, FRAME_POINTER = 8, REGISTER_COUNT = 32 };
+enum { ZERO = 0, SP = 2, TP = 4, FRAME_POINTER = 8, REGISTER_COUNT = 32 };
 // With these, a block of 1,024 threads always fits in 65,536 registers.
 enum { MAX_REGISTER_WORDS = 64 };
+// Volta keeps two of a thread's registers for itself, and its code has a stack pointer and a result under way.
+enum { RESERVED_REGISTER_WORDS = 4 };
 enum { STACK_ALIGNMENT = 16 };
 
-// What some code uses. The masks have a bit for each register, the integer ones first.
+// What some code uses.
 struct usage {
-  uint64_t registers, wide_registers;
-  bool prints, allocates, open_stack, calls_pointer, calls_system;
+  bool thread_pointer, prints, allocates, open_stack, calls_pointer, calls_system;
 };
 
 struct function {
@@ -28,6 +30,8 @@ struct function {
 
   enum { UNSEEN, ENTERED, LEFT } state;  // in the walk from one kernel
   uint64_t stack_bytes;                  // with its callees
+  uint32_t register_words;               // likewise
+  struct register_count registers;
 };
 
 struct machine_code {
@@ -61,25 +65,6 @@ static int compare_address(const void *key, const void *item) {
 
 static struct function *function_at(const struct machine_code *code, uint64_t address) {
   return bsearch(&address, code->functions.items, code->functions.count, sizeof(struct function), compare_address);
-}
-
-static uint64_t register_bit(uint8_t file, uint8_t number) {
-  return file == FILE_NONE ? 0 : UINT64_C(1) << (file == FILE_FLOAT ? REGISTER_COUNT + number : number);
-}
-
-// A register is two words wide if it is ever an address or a double, or is loaded or stored whole.
-static void note_registers(struct usage *usage, const struct isa_instruction *instruction) {
-  const struct isa_info *info = &isa_info[instruction->opcode];
-  uint64_t rd = register_bit(info->rd, instruction->rd), rs1 = register_bit(info->rs1, instruction->rs1);
-  uint64_t rs2 = register_bit(info->rs2, instruction->rs2),
-           all = rd | rs1 | rs2 | register_bit(info->rs3, instruction->rs3);
-  usage->registers |= all;
-  if (info->access_bytes) usage->wide_registers |= rs1;
-  // A saved register goes to the stack whole, whatever it holds.
-  if (info->access_bytes == 8 && instruction->rs1 != SP) usage->wide_registers |= rd | rs2;
-  if (info->kind == CLASS_FLOAT64 || info->kind == CLASS_FLOAT64_DIVIDE) {
-    usage->wide_registers |= all >> REGISTER_COUNT << REGISTER_COUNT;
-  }
 }
 
 static bool is_known(const struct constants *constants, uint8_t number) { return constants->known >> number & 1; }
@@ -138,7 +123,8 @@ static void read_function(const struct machine_code *code, struct function *func
     instruction = isa_decode(bits, ISA_SM_EXTENSIONS);
     instruction.length = (uint8_t)isa_length(bits);
     const struct isa_info *info = &isa_info[instruction.opcode];
-    note_registers(&function->usage, &instruction);
+    function->usage.thread_pointer |=
+        (flow_register_bit(info->rs1, instruction.rs1) | flow_register_bit(info->rs2, instruction.rs2)) >> TP & 1;
 
     uint64_t offset = (uint64_t)(int64_t)instruction.immediate;
     if (instruction.opcode == OP_JAL || info->kind == CLASS_BRANCH) {
@@ -162,36 +148,55 @@ static void read_function(const struct machine_code *code, struct function *func
   }
 }
 
+struct function_text {
+  const struct machine_code *code;
+  const struct function *function;
+};
+
+static bool fetch(const void *context, uint64_t pc, uint32_t *bits) {
+  const struct function_text *text = context;
+  if (pc - text->function->address >= text->function->bytes) return false;
+  memcpy(bits, text->code->text + (pc - text->code->address), sizeof *bits);
+  return true;
+}
+
+static void count_function_registers(const struct machine_code *code, struct function *function) {
+  const struct function_text text = {code, function};
+  struct flow flow = flow_create((struct flow_code){fetch, &text}, function->address, function->is_kernel);
+  function->registers = count_registers(&flow);
+  flow_destroy(&flow);
+}
+
+static void add_callee(struct function *function, const struct function *callee, uint64_t callee_stack_bytes) {
+  uint32_t words = function->registers.words_across_calls + callee->register_words;
+  if (words > function->register_words) function->register_words = words;
+  if (callee_stack_bytes > function->stack_bytes) function->stack_bytes = callee_stack_bytes;
+}
+
 // Adds what the function and its callees use, and returns their deepest stack without going round a recursion.
 static uint64_t walk(struct machine_code *code, struct function *function, struct usage *total) {
   if (function->state == ENTERED) total->open_stack = true;
   if (function->state != UNSEEN) return function->state == LEFT ? function->stack_bytes : 0;
   function->state = ENTERED;
-  total->registers |= function->usage.registers;
-  total->wide_registers |= function->usage.wide_registers;
+  function->stack_bytes = 0;
+  function->register_words = function->registers.words;
+  total->thread_pointer |= function->usage.thread_pointer;
   total->prints |= function->usage.prints;
   total->allocates |= function->usage.allocates;
   total->open_stack |= function->usage.open_stack;
   total->calls_system |= function->usage.calls_system;
 
-  uint64_t deepest = 0;
-  LIST_EACH (callee, function->callees) {
-    uint64_t bytes = walk(code, *callee, total);
-    if (bytes > deepest) deepest = bytes;
-  }
+  LIST_EACH (callee, function->callees) add_callee(function, *callee, walk(code, *callee, total));
   LIST_EACH (other, code->functions) {
-    uint64_t bytes = function->usage.calls_pointer && !other->is_kernel ? walk(code, other, total) : 0;
-    if (bytes > deepest) deepest = bytes;
+    if (function->usage.calls_pointer && !other->is_kernel) add_callee(function, other, walk(code, other, total));
   }
   function->state = LEFT;
-  return function->stack_bytes = function->frame_bytes + deepest;
+  return function->stack_bytes += function->frame_bytes;
 }
 
-// The return address, the stack pointer and the thread pointer are not data that a thread computes with.
-static uint32_t register_words(const struct usage *usage) {
-  uint64_t counted = usage->registers & ~(uint64_t)(1 << ZERO | 1 << RA | 1 << SP | 1 << TP);
-  int words = __builtin_popcountll(counted) + __builtin_popcountll(counted & usage->wide_registers);
-  return words < 1 ? 1 : words > MAX_REGISTER_WORDS ? MAX_REGISTER_WORDS : (uint32_t)words;
+static uint32_t register_words(const struct function *kernel) {
+  uint32_t words = RESERVED_REGISTER_WORDS + (kernel ? kernel->register_words : 0);
+  return words > MAX_REGISTER_WORDS ? MAX_REGISTER_WORDS : words;
 }
 
 static bool measure_kernel(struct machine_code *code, struct kernel *kernel) {
@@ -204,7 +209,7 @@ static bool measure_kernel(struct machine_code *code, struct kernel *kernel) {
   if (usage.calls_system)
     return report_error("kernel '%s' calls a function that needs an operating system", kernel->name);
 
-  uint64_t thread_local_bytes = usage.registers >> TP & 1 ? round_up(code->thread_local_bytes, STACK_ALIGNMENT) : 0;
+  uint64_t thread_local_bytes = usage.thread_pointer ? round_up(code->thread_local_bytes, STACK_ALIGNMENT) : 0;
   stack_bytes += thread_local_bytes + (usage.open_stack ? KERNEL_IMAGE_SPARE_STACK_BYTES : 0);
   if (stack_bytes > KERNEL_WINDOW_BYTES) {
     return report_error("kernel '%s' needs more than %d MiB of stack for each thread", kernel->name,
@@ -212,7 +217,7 @@ static bool measure_kernel(struct machine_code *code, struct kernel *kernel) {
   }
   entry->stack_bytes = (uint32_t)stack_bytes;
   entry->thread_local_bytes = (uint32_t)thread_local_bytes;
-  entry->registers = register_words(&usage);
+  entry->registers = register_words(function);
   entry->flags = (usage.prints ? KERNEL_IMAGE_PRINTS : 0) | (usage.open_stack ? KERNEL_IMAGE_OPEN_STACK : 0);
   if (usage.allocates) entry->flags |= KERNEL_IMAGE_ALLOCATES;
   return true;
@@ -224,6 +229,7 @@ bool machine_code_measure(struct machine_code *code, struct program *program) {
     struct function *function = function_at(code, kernel->entry.entry_address);
     if (function) function->is_kernel = true;
   }
+  LIST_EACH (function, code->functions) count_function_registers(code, function);
   LIST_EACH (kernel, program->kernels) {
     if (!measure_kernel(code, kernel)) return false;
   }

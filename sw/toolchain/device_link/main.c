@@ -10,6 +10,7 @@
 
 #include "sw/toolchain/device_link/ir.h"
 #include "sw/toolchain/device_link/program.h"
+#include "sw/toolchain/device_link/wide_accesses.h"
 
 enum { FOLDER = 1, DEVICE_LIBRARY, REPORT, LINES, FIRST_FILE };
 
@@ -37,10 +38,12 @@ static bool link_device_code(int count, char **arguments) {
   define_shifts_and_casts(&program);
   if (!link_math_library(&program, arguments[DEVICE_LIBRARY])) return false;
   define_builtin_variables(&program);
-  if (!optimise(&program) || !lay_out_shared_memory(&program)) return false;
+  if (!optimise(&program) || !lay_out_shared_memory(&program) || !widen_accesses(&program)) return false;
   EACH_FUNCTION (function, program.module) batch_loads(&program, function);
+  if (!lower_wide_and_constant_accesses(&program)) return false;
   lower_casts_and_roundings(&program);
   use_gpu_instructions(&program);
+  EACH_FUNCTION (function, program.module) keep_shared_bases(&program, function);
   EACH_FUNCTION (function, program.module) order_blocks(function);
 
   const char *folder = arguments[FOLDER];

@@ -20,7 +20,10 @@ static LLVMValueRef base_of(LLVMValueRef pointer) {
 
 static enum memory_space space_of_base(LLVMValueRef base) {
   if (LLVMIsAAllocaInst(base)) return SPACE_STACK;
-  if (LLVMIsAGlobalVariable(base)) return strcmp(name_of(base), ARGUMENT_WINDOW) == 0 ? SPACE_ARGUMENTS : SPACE_GLOBAL;
+  if (LLVMIsAGlobalVariable(base)) {
+    if (strcmp(name_of(base), ARGUMENT_WINDOW) == 0) return SPACE_ARGUMENTS;
+    return LLVMIsGlobalConstant(base) && LLVMIsExternallyInitialized(base) ? SPACE_CONSTANT : SPACE_GLOBAL;
+  }
   if (LLVMIsAArgument(base)) {
     return LLVMGetLinkage(LLVMGetParamParent(base)) == LLVMExternalLinkage ? SPACE_ARGUMENTS : SPACE_UNKNOWN;
   }

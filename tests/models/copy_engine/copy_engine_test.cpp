@@ -26,6 +26,7 @@ class CopyEngineModel : public testing::Test {
     copy_engine_setup setup{};
     setup.parameters = defaults<copy_engine_parameters>(copy_engine_parameter_table);
     setup.parameters.lines_per_cycle = 1;
+    setup.parameters.wake_picoseconds = 0;
     setup.gpu = defaults<gpu_parameters>(gpu_parameter_table);
     setup.mode = MODE_AT;
     setup.memory = &memory;

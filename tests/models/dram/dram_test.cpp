@@ -21,6 +21,10 @@ class DramTest : public testing::Test {
  protected:
   using Clocks = std::deque<uint64_t>;
 
+  void SetUp() override {
+    parameters.turnaround_clocks = 6;
+    parameters.refresh_clocks = 0;
+  }
   void build(uint32_t banks = 1) {
     parameters.banks = banks;
     done.clear();
@@ -52,6 +56,14 @@ TEST_F(DramTest, AClosedRowAnOpenOneAndAConflict) {
   EXPECT_EQ(run(), (Clocks{100 + 12 + 13, 200 + 13, 300 + 12 + 12 + 13}));
   EXPECT_EQ(channel.counters.row_hits, 1U);
   EXPECT_EQ(channel.counters.row_misses, 2U);
+}
+
+TEST_F(DramTest, ARefreshClosesTheRowAndHoldsTheBank) {
+  parameters.refresh_interval_clocks = 1000;
+  parameters.refresh_clocks = 100;
+  build();
+  for (const uint64_t clock : {900, 990, 1010, 1500, 5500}) access(clock, 0);
+  EXPECT_EQ(run(), (Clocks{900 + 25, 990 + 13, 1100 + 25, 1500 + 13, 5500 + 25}));
 }
 
 TEST_F(DramTest, ARowHitOvertakesUnlessTheSchedulerCannotSeeIt) {

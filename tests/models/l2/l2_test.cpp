@@ -76,6 +76,16 @@ TEST_F(L2Test, AMissWaitsForDramAndAHitForThePort) {
   EXPECT_EQ(bank.counters.wait_cycles, 4U);
 }
 
+TEST_F(L2Test, WhenTurnedOffItKeepsNothing) {
+  parameters.enabled = false;
+  build();
+  send(100, MESSAGE_WRITE, 5, 1, 1);
+  for (const uint64_t cycle : {500, 1000}) send(cycle, MESSAGE_READ, 5, 1);
+  run();
+  EXPECT_EQ(dram, (std::vector<DramAccess>{
+                      {100, MESSAGE_WRITE, 5, 1}, {500, MESSAGE_READ, 5, 1}, {1000, MESSAGE_READ, 5, 1}}));
+}
+
 TEST_F(L2Test, ASlowerPortKeepsFractionsOfACycle) {
   parameters.bank_bytes_per_second = gpu.clock_hertz * SECTOR_BYTES * 4 / 5;
   build();
@@ -105,7 +115,7 @@ TEST_F(L2Test, OnlyAPartlyWrittenSectorIsFetchedAndOnlyDirtyOnesGoBack) {
   send(1100, MESSAGE_WRITE, 3, 1, 1);
   run();
   EXPECT_EQ(whole.cycle, 100 + 31U);
-  EXPECT_EQ(partial.cycle, 400 + 1 + 31U);
+  EXPECT_EQ(partial.cycle, 400 + 3 + 31U) << "the partial sector passes three times";
   EXPECT_EQ(dram,
             (std::vector<DramAccess>{
                 {200, MESSAGE_READ, 1, 0b0100}, {500, MESSAGE_READ, 1, 0b1000}, {1100, MESSAGE_WRITE, 1, 0b0111}}));

@@ -256,7 +256,7 @@ TEST(SmRegisters, AnAnswerToAWarpThatHasEndedDoesNotReachTheirNextUser) {
   code.label("second")(OP_ADDI, A2, ZERO, 7)(OP_DIV, A3, A2, A2)(OP_DIV, A3, A3, A3)(OP_DIV, A3, A3, A3)
       .finish_with(A2);
   bench.start(code, 32);
-  bench.run_for(40);
+  bench.run_for(80);
   ASSERT_EQ(bench.count_sent(MESSAGE_PERFORM), 1u);
   bench.add_block();
   bench.run_for();

@@ -107,6 +107,7 @@ class Bench : private trace_sink {
     parameter_store_defaults(&gpu_parameter_table, &gpu);
     parameter_store_defaults(&sm_parameter_table, &parameters);
     gpu.sms = 1;
+    parameters.start_cycles = parameters.warp_start_cycles = 0;
     sparse_memory_init(&memory, 8 * MIB);
     launch.serial = 1;
     launch.name = "kernel";

@@ -17,12 +17,12 @@ Assembler load_then_use(uint64_t base, int stride, isa_opcode load = OP_LW) {
 }
 
 TEST(SmTiming, DependentInstructionsAreALatencyApart) {
-  const std::pair<isa_opcode, uint64_t> cases[] = {{OP_ADD, 4},    {OP_DIV, 70},    {OP_FADD_S, 4},
-                                                   {OP_FADD_D, 8}, {OP_FDIV_S, 41}, {OP_FDIV_D, 112}};
+  const std::pair<isa_opcode, uint64_t> cases[] = {{OP_SLL, 4},     {OP_DIV, 70},     {OP_FADD_S, 4},  {OP_FADD_D, 8},
+                                                   {OP_FDIV_S, 41}, {OP_FDIV_D, 106}, {OP_FSQRT_D, 97}};
   for (const auto &[opcode, latency] : cases) {
     Bench bench;
     Assembler code;
-    code.label("from")(opcode, A2, A3, A3).label("to")(opcode, A4, A2, A2).ret();
+    code.label("from")(opcode, A2, A3, ZERO).label("to")(opcode, A4, A2, ZERO).ret();
     EXPECT_EQ(cycles_between(bench, code), latency) << isa_info[opcode].mnemonic;
     EXPECT_EQ(bench.stalls().stall_execution, latency - 1);
   }
@@ -50,9 +50,29 @@ TEST(SmTiming, FourSchedulersIssueAtOnce) {
   EXPECT_EQ(cycles, (std::vector<uint64_t>{0, 0, 0, 0, 1}));
 }
 
+TEST(SmTiming, WarpsStartOneByOneOnceTheCodeHasCome) {
+  Bench bench;
+  bench.parameters.start_cycles = 500;
+  bench.parameters.warp_start_cycles = 8;
+  bench.run(Assembler().ret(), 64, 2);
+  ASSERT_EQ(bench.issues.size(), 4u);
+  for (unsigned warp = 0; warp < 4; warp++) EXPECT_EQ(bench.issues[warp].cycle, 500 + 8 * warp);
+}
+
+TEST(SmTiming, ABranchOverSeveralInstructionsWaitsForItsPredicate) {
+  for (const auto &[skipped, cycles] : {std::pair{1, 5u}, {2, 5u + 12}}) {
+    Bench bench;
+    Assembler code;
+    code.label("from").branch(OP_BEQ, ZERO, ZERO, "to");
+    for (int i = 0; i < skipped; i++) code(OP_ADD, A2, A2, A3);
+    EXPECT_EQ(cycles_between(bench, code.label("to").ret()), cycles);
+  }
+}
+
 std::vector<unsigned> issue_order(uint32_t policy) {
   Bench bench;
   bench.parameters.schedulers = 1;
+  bench.parameters.fusion = false;
   bench.parameters.scheduler = policy;
   // The first two can issue back to back, and the third waits four cycles for the first.
   bench.run(Assembler()(OP_ADDI, A2, ZERO, 1)(OP_ADDI, A3, ZERO, 1)(OP_ADDI, A2, A2, 1).ret(), 3 * 32);
@@ -132,7 +152,7 @@ TEST(SmTiming, AnNWayBankConflictTakesNPasses) {
   const std::pair<int, uint64_t> cases[] = {{0, 1}, {1, 1}, {2, 2}, {4, 4}, {8, 8}, {16, 16}, {32, 32}, {33, 1}};
   for (const auto &[stride_words, passes] : cases) {
     Bench bench;
-    EXPECT_EQ(cycles_between(bench, load_then_use(KERNEL_SHARED_WINDOW, 4 * stride_words)), 23 + 2 * (passes - 1));
+    EXPECT_EQ(cycles_between(bench, load_then_use(KERNEL_SHARED_WINDOW, 4 * stride_words)), 26 + 2 * (passes - 1));
     EXPECT_EQ(bench.counters().shared_passes, passes);
   }
 }
@@ -190,11 +210,11 @@ Assembler mixed_work() {
 
 TEST(SmTiming, EveryCycleOfAWarpIsAnIssueOrOneStall) {
   Bench bench;
-  bench.parameters.l1_mshrs = bench.parameters.l1_writes = 8;
+  bench.parameters.l1_mshrs = bench.parameters.l1_writes = bench.parameters.warp_start_cycles = 8;
   bench.map(DATA, DATA | GPU_PAGE_LARGE | GPU_PAGE_WRITABLE);
   bench.map(OUT, OUT | GPU_PAGE_WRITABLE);
   bench.run(mixed_work(), 200, 3);
-  uint64_t accounted = bench.counters().warp_instructions;
+  uint64_t accounted = bench.counters().warp_instructions - bench.counters().fused_instructions;
   for (size_t row = 0; row < sm_stall_counter_table.count; row++) {
     const uint64_t cycles = reinterpret_cast<const uint64_t *>(&bench.stalls())[row];
     EXPECT_GT(cycles, 0u) << sm_stall_counter_table.rows[row].key;

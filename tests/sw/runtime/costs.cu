@@ -56,7 +56,7 @@ int main() {
     nothing<<<1, 32>>>(device, i, i);
     cudaDeviceSynchronize();
   });
-  measure("cudaMemcpy, 4 bytes", 15, 20, [&](int) { cudaMemcpy(device, pageable, 4, cudaMemcpyDefault); });
+  measure("cudaMemcpy, 4 bytes", 33, 20, [&](int) { cudaMemcpy(device, pageable, 4, cudaMemcpyDefault); });
   measure("cudaMemcpy, 4 MiB", 450, 1, [&](int) { cudaMemcpy(device, pageable, bytes, cudaMemcpyDefault); });
   WORKS(cudaMallocHost(&pinned, bytes));
   measure("cudaMemcpy, 4 MiB pinned", 400, 1, [&](int) { cudaMemcpy(device, pinned, bytes, cudaMemcpyDefault); });
