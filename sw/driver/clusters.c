@@ -110,11 +110,21 @@ static struct cluster *allocate_cluster(const struct gpuvp_services *services) {
   return NULL;
 }
 
+// The least recently used, but what has been read ahead gets a second chance.
+static struct cluster *victim(struct page_cache *cache) {
+  struct cluster *oldest;
+  while ((oldest = cache->lists[CLUSTERS_CLEAN].first) && oldest->is_ahead && !oldest->was_spared) {
+    oldest->was_spared = true;
+    driver_cluster_place(oldest);
+  }
+  return oldest;
+}
+
 static struct cluster *take_cluster(struct page_cache *cache, bool is_ahead) {
   struct cluster *cluster = NULL;
   if (cache->cluster_count < driver_cache_capacity(cache)) cluster = allocate_cluster(&cache->services);
   if (cluster) return cluster;
-  cluster = cache->lists[CLUSTERS_CLEAN].first;
+  cluster = victim(cache);
   // Reading ahead must not throw away what it has just read.
   if (is_ahead && (!cluster || cluster->is_ahead)) return NULL;
   if (!cluster) return cache->cluster_count < LEAST_CLUSTERS ? allocate_cluster(&cache->services) : NULL;
@@ -136,7 +146,7 @@ struct cluster *driver_cluster_create(struct cached_file *file, uint64_t offset,
 }
 
 bool gpuvp_cache_shrink(struct page_cache *cache) {
-  struct cluster *oldest = cache->lists[CLUSTERS_CLEAN].first;
+  struct cluster *oldest = victim(cache);
   if (!oldest) return false;
   driver_cluster_destroy(oldest);
   cache->counters->cache_evictions++;

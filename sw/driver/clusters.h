@@ -36,6 +36,7 @@ struct cluster {
 
   uint32_t held_pages;
   bool is_ahead;      // read ahead, and not yet used
+  bool was_spared;    // from eviction, for that reason
   bool page_by_page;  // a request has failed, and the bad page is sought
 
   enum cluster_list_name list;

@@ -60,11 +60,16 @@ static bool map_batch(struct gpuvp_context *context, uint64_t address, const str
   return mapped;
 }
 
+// `pin` does not say why it failed.
+static bool host_is_full(const struct gpuvp_services *services) {
+  return services->free_memory_bytes && services->free_memory_bytes(services->system) < MANAGED_BLOCK_BYTES;
+}
+
 static enum gpuvp_status pin_and_map(struct gpuvp_context *context, struct range range) {
   struct host_batch batch;
   for (; range.start < range.end; range.start += batch.bytes) {
     driver_host_pin(context, &batch, range.start, range.end - range.start, true);
-    if (!batch.bytes) return GPUVP_INVALID_VALUE;
+    if (!batch.bytes) return host_is_full(&context->driver->services) ? GPUVP_OUT_OF_MEMORY : GPUVP_INVALID_VALUE;
     if (!map_batch(context, range.start, &batch)) return GPUVP_OUT_OF_MEMORY;
   }
   return GPUVP_OK;

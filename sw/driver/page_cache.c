@@ -2,6 +2,7 @@
 #include "sw/driver/clusters.h"
 
 #define FIRST_WINDOW_BYTES UINT64_C(0x20000)
+#define WINDOWS_IN_CACHE 8  // a larger window would be evicted before it was used
 
 struct page_cache *gpuvp_cache_start(const struct gpuvp_services *services, const struct driver_options *options) {
   struct page_cache *cache = services->allocate(services->system, sizeof *cache);
@@ -29,7 +30,8 @@ static uint16_t stored_pages(const struct cached_file *file, uint64_t start) {
 // The window doubles for as long as the file is read in order.
 static void read_ahead(struct cached_file *file, uint64_t offset) {
   uint64_t doubled = file->window_bytes ? 2 * file->window_bytes : FIRST_WINDOW_BYTES;
-  file->window_bytes = smaller(doubled, file->cache->options.read_ahead_bytes);
+  uint64_t share = driver_cache_capacity(file->cache) / WINDOWS_IN_CACHE * CACHE_CLUSTER_BYTES;
+  file->window_bytes = smaller(smaller(doubled, share), file->cache->options.read_ahead_bytes);
   offset = cluster_start(offset + CACHE_CLUSTER_BYTES - 1);
   uint64_t end = smaller(offset + file->window_bytes, file->bytes);
   if (file->ahead_end > offset && file->ahead_end < end + CACHE_CLUSTER_BYTES) offset = file->ahead_end;

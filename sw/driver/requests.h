@@ -25,6 +25,10 @@
   X(GPUVP_PREFETCH, gpuvp_prefetch_request, prefetch, ALONE)                               \
   X(GPUVP_ADVISE, gpuvp_advise_request, advise, ALONE)                                     \
   X(GPUVP_DESCRIBE_MANAGED, gpuvp_managed_range_request, describe_managed, ANSWERS)        \
+  X(GPUVP_MAP_FILE, gpuvp_file_request, map_file, ANSWERS | ALONE)                         \
+  X(GPUVP_FLUSH_FILE, gpuvp_file_request, flush_file, ALONE | DESPITE_FAULT)               \
+  X(GPUVP_UNMAP_FILE, gpuvp_file_request, unmap_file, ALONE | DESPITE_FAULT)               \
+  X(GPUVP_REMAP_FILE, gpuvp_file_request, remap_file, ALONE)                               \
   X(GPUVP_WAIT, gpuvp_wait_request, wait, 0)
 
 #define DECLARE_REQUEST(number, type, function, manner) \

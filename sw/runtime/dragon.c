@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "sw/runtime/context.h"
+#include "sw/runtime/managed.h"
 
 enum {
   WRITING_FLAGS = D_F_WRITE | D_F_VOLATILE,
@@ -88,6 +88,7 @@ dragonError_t dragon_map(const char *filename, size_t size, unsigned short flags
   if (!filename || !size || !addr || !are_valid(flags)) return D_ERR_INTVAL;
   // These come first, so that a call that is bound to fail empties no file.
   if (size > GPUVP_HEAP_END - GPUVP_HEAP_START || gpuvp_enter() != cudaSuccess) return D_ERR_UVM;
+  gpuvp_expect_managed();
   struct mapped_file *file = malloc(sizeof *file);
   if (!file) return D_ERR_MEM;
   file->request = (struct gpuvp_file_request){

@@ -152,7 +152,7 @@ static void *allocate_uncleared_dma(void *system, size_t bytes, uint64_t *bus_ad
 
 static uint64_t free_memory_bytes(void *system) {
   (void)system;
-  return frames_free_bytes();
+  return frames_free_bytes() + storage_reclaimable_bytes();
 }
 
 static const struct gpuvp_services services = {

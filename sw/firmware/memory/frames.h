@@ -11,10 +11,10 @@ void frames_init(uintptr_t start, uintptr_t end);
 
 // Contiguous, zeroed, and aligned to the next power of two of their size. NULL if there are none.
 void *frames_take(uint64_t count);
-// When there are none, frames_take calls this until there are, or until it says that it has freed nothing.
-void frames_reclaim_with(bool (*function)(void));
 // The same, but they may hold anything.
 void *frames_take_uncleared(uint64_t count);
+// When there are none, both call this until there are, or until it says that it has freed nothing.
+void frames_reclaim_with(bool (*function)(void));
 // Any part of what was taken may be given back.
 void frames_give(void *first, uint64_t count);
 

@@ -31,7 +31,8 @@ static void crash(struct crash crash) {
 
 static const char *why_refused(enum fault fault, uint64_t address) {
   uint64_t sp = this_thread()->frame.registers.sp;
-  if (address >= GPUVP_RESERVED_START && address < GPUVP_RESERVED_END) return "which is in the GPU's memory";
+  bool is_gpus = address >= GPUVP_RESERVED_START && address < GPUVP_RESERVED_END;
+  if (is_gpus) return fault == FAULT_FORBIDDEN ? "which is mapped read-only" : "which is in the GPU's memory";
   const struct area *stack = space_find_area(&this_process()->space, sp);
   bool overflowed = !stack || !stack->protection;
   if (overflowed && address >= sp) return "which is past the end of the stack";
@@ -43,7 +44,8 @@ static void page_fault(uint64_t address, unsigned access, const char *access_nam
   if (fault == FAULT_OUT_OF_MEMORY) {
     crash((struct crash){SIGKILL, 0, "out of memory", access_name, "for which host.memory.size has no room", address});
   } else if (fault == FAULT_FILE) {
-    crash((struct crash){SIGBUS, BUS_ADRERR, "bus error", access_name, "which its mapped file does not hold", address});
+    crash((struct crash){SIGBUS, BUS_ADRERR, "bus error", access_name,
+                         "which its mapped file does not hold, or where it has an I/O error", address});
   } else if (fault) {
     int code = fault == FAULT_FORBIDDEN ? SEGV_ACCERR : SEGV_MAPERR;
     crash((struct crash){SIGSEGV, code, "segmentation fault", access_name, why_refused(fault, address), address});
