@@ -167,13 +167,14 @@ static void send_lines(struct copy_engines *copier, struct copy_engine *engine, 
   }
 }
 
-// A clone's pages move one after another, and send no lines. The engine's `line_slot` then counts cycles.
+// A clone sends no lines. Each channel copies a page at a time, and `line_slot` counts the channels' cycles.
 static void time_clone(struct copy_engines *copier, struct chunk *chunk, uint64_t cycle) {
   const struct copy_engine_setup *setup = &copier->setup;
   struct copy_engine *engine = chunk->engine;
   if (chunk->next_step == FINISH && !engine->job->is_untimed) {
     uint64_t cycles = picoseconds_to_cycles(setup->parameters.clone_picoseconds, setup->gpu.clock_hertz);
-    cycle = engine->line_slot = later(engine->line_slot, cycle) + cycles;
+    engine->line_slot = later(engine->line_slot, cycle * setup->dram_channels) + cycles;
+    cycle = later(cycle + cycles, divide_rounding_up(engine->line_slot, setup->dram_channels));
   }
   chunk->request.message = (struct message){.kind = MESSAGE_TIMER, .cycle = cycle};
   message_queue_push(&copier->inbox, &chunk->request.message);

@@ -31,7 +31,7 @@
   X(PICOSECONDS, idle_picoseconds, "gpu.copy.idle_time", 2 * MICROSECONDS, RANGE(0, 1000000 * MICROSECONDS), \
     "How long after such a copy its direction falls idle") \
   X(PICOSECONDS, clone_picoseconds, "gpu.copy.clone_time", 80 * NANOSECONDS, RANGE(0, 100 * MICROSECONDS), \
-    "To copy a 4 KiB page inside the DRAM")
+    "To copy a 4 KiB page inside a DRAM channel; the channels work at once")
 
 #define COPY_ENGINE_COUNTERS(X) \
   X(to_gpu_bytes, "gpu.copy.to_gpu_bytes", "bytes", BOTH_MODES, "Copied from the host to GPU memory") \
@@ -61,6 +61,7 @@ struct copy_engine_setup {
   struct message_port commands, ring, link;
   struct trace_scope trace;
   struct copy_observer observer;
+  uint32_t dram_channels;
 };
 
 // The latest page that one side of a job has had translated.

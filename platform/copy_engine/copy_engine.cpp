@@ -1,5 +1,9 @@
 #include "platform/copy_engine/copy_engine.hpp"
 
+extern "C" {
+#include "models/dram/dram.h"
+}
+
 namespace gpuvp {
 
 CopyEngines::CopyEngines(const sc_core::sc_module_name &name, const GpuContext &context)
@@ -15,7 +19,8 @@ CopyEngines::CopyEngines(const sc_core::sc_module_name &name, const GpuContext &
                                 ring.port(),
                                 link.port(),
                                 context.scope(*this),
-                                {ended, this}};
+                                {ended, this},
+                                context.configuration.get<dram_parameters>(dram_parameter_table).channels};
   copy_engines_init(&model_, &setup);
   recorder_.counters.add(copy_engine_counter_table, &model_.counters);
 }

@@ -102,19 +102,20 @@ TEST_F(CopyEngineModel, AnObserverHearsOfEachJobWithTheKindThatTranslationShowed
   EXPECT_EQ(heard, (std::vector<Heard>{{COPY_TO_GPU, 0, 50, 250}, {COPY_TO_GPU, PAGE, 50, 250 + 1000 + 31 + 200}}));
 }
 
-TEST_F(CopyEngineModel, ACloneTakesItsTimeForEachPageAndSendsNoLines) {
-  gpu[3 * PAGE - 1] = 42;
+TEST_F(CopyEngineModel, ACloneMovesAPageInEachChannelAndSendsNoLines) {
+  model.setup.dram_channels = 2;
+  gpu[4 * PAGE - 1] = 42;
   for (const bool is_untimed : {false, true}) {
     const uint64_t start = now, destination = is_untimed ? 8 * PAGE : 4 * PAGE;
-    Job &job = submit({0, GPU_SPACE_PHYSICAL}, {destination, GPU_SPACE_PHYSICAL}, 3 * PAGE);
+    Job &job = submit({0, GPU_SPACE_PHYSICAL}, {destination, GPU_SPACE_PHYSICAL}, 4 * PAGE);
     job.is_clone = true;
     job.is_untimed = is_untimed;
     settle();
-    EXPECT_EQ(job.message.cycle - start, is_untimed ? 0u : 3 * 111u);  // 80 ns at 1380 MHz
-    EXPECT_EQ(gpu[destination + 3 * PAGE - 1], 42);
+    EXPECT_EQ(job.message.cycle - start, is_untimed ? 0u : 2 * 111u);  // 80 ns at 1380 MHz
+    EXPECT_EQ(gpu[destination + 4 * PAGE - 1], 42);
   }
   EXPECT_TRUE(on_ring.empty());
-  EXPECT_EQ(model.counters.within_gpu_cycles, 3 * 111u);
+  EXPECT_EQ(model.counters.within_gpu_cycles, 2 * 111u);
 }
 
 TEST_F(CopyEngineModel, LinesOutstandingAreBounded) {
