@@ -44,10 +44,19 @@ struct Constants {
   double real;
 };
 __constant__ Constants constants[THREADS];
+__constant__ int lone_constant = 100;
+__device__ float4 lone_vector = {1, 2, 3, 4};
 
 __global__ void sum_constants(double *sums) {
   const Constants &mine = constants[threadIdx.x];
   sums[threadIdx.x] = mine.byte + mine.half + mine.word + mine.pair + mine.single + mine.real + constants[3].word;
+}
+
+__global__ void use_lone_variables(double *sums) {
+  const float4 vector = lone_vector;
+  sums[threadIdx.x] = lone_constant + vector.x + vector.y + vector.z + vector.w;
+  __syncthreads();
+  lone_vector = {vector.w, vector.z, vector.y, vector.x};
 }
 
 // More sums than RISC-V has registers.
@@ -85,6 +94,8 @@ int main() {
   int failures = sum_failures("constants", sums, [](int i) { return 33 * i - 12; });
   spill<<<1, THREADS>>>(sums, 3);
   failures += sum_failures("spills", sums, [](int i) { return 7 * (48 * i + 48 * 47 / 2); });
+  use_lone_variables<<<1, THREADS>>>(sums);
+  failures += sum_failures("lone variables", sums, [](int) { return 110; });
 
   failures += mirror_failures<float, 4>() + mirror_failures<float, 2>() + mirror_failures<double, 2>();
   failures += mirror_failures<int, 4>() + mirror_failures<int, 2>() + mirror_failures<long long, 2>();

@@ -140,13 +140,13 @@ TEST(CompiledAccesses, AreThoseOfNvidiasCode) {
   const Outcome outcome = run_gpuvp({"run", "--stats", folder.path("stats"), program_path("accesses")});
   ASSERT_EQ(outcome.status, 0) << outcome;
   const std::vector<KernelStats> kernels = read_stats(folder.path("stats")).kernels;
-  ASSERT_EQ(kernels.size(), 12u);
+  ASSERT_EQ(kernels.size(), 13u);
 
   const Counters &constants = kernels[0].counters, &spills = kernels[1].counters;
   EXPECT_EQ(constants.at("gpu.constant.hits") + constants.at("gpu.constant.misses"), 6 * 32 + 1u);
   EXPECT_EQ(constants.at("gpu.l1.misses"), 0u);
   EXPECT_EQ(spills.at("gpu.l1.written_sectors"), 8u) << "only the results";
-  for (size_t i = 2; i < kernels.size(); i++) {
+  for (size_t i = 3; i < kernels.size(); i++) {
     const Counters &counters = kernels[i].counters;
     EXPECT_EQ(counters.at("gpu.sm.shared.accesses"), 2u) << kernels[i].name;
     EXPECT_EQ(counters.at("gpu.l1.hits") + counters.at("gpu.l1.merged_misses"), 0u) << kernels[i].name;

@@ -103,6 +103,28 @@ static LLVMValueRef build_assembly(struct program *program, const char *text, co
   return call;
 }
 
+// The same pointer, of which LLVM knows nothing. It takes no instruction.
+static LLVMValueRef build_hidden(struct program *program, LLVMValueRef pointer) {
+  value_list operands = {0};
+  LIST_APPEND(operands, pointer);
+  LLVMValueRef hidden = build_assembly(program, "", "=r,0", LLVMTypeOf(pointer), operands, 0, NULL);
+  add_function_attribute(hidden, "memory");
+  return hidden;
+}
+
+// Given a variable's address, LLVM would put half of a relocation in the assembly, where it cannot then resolve it.
+static LLVMValueRef with_hidden_variable(struct program *program, LLVMValueRef pointer) {
+  if (LLVMIsAGlobalValue(pointer)) return build_hidden(program, pointer);
+  if (!LLVMIsAConstantExpr(pointer) || LLVMGetConstOpcode(pointer) != LLVMGetElementPtr) return pointer;
+  LLVMValueRef base = with_hidden_variable(program, LLVMGetOperand(pointer, 0));
+  value_list indices = {0};
+  for (int i = 1; i < LLVMGetNumOperands(pointer); i++) LIST_APPEND(indices, LLVMGetOperand(pointer, (unsigned)i));
+  pointer = LLVMBuildGEP2(program->builder, LLVMGetGEPSourceElementType(pointer), base, indices.items,
+                          (unsigned)indices.count, "");
+  free(indices.items);
+  return pointer;
+}
+
 // How a vector travels: in registers of 4 or 8 bytes, or in a single smaller one. Small elements are packed.
 struct pieces {
   LLVMTypeRef type;
@@ -201,7 +223,7 @@ static void lower_vector(struct program *program, LLVMValueRef access) {
   bool stores = data != access;
   if (stores) pack(program, &pieces, data);
   if (pieces.count > 1) {
-    build_wide_access(program, &pieces, pointer, stores);
+    build_wide_access(program, &pieces, with_hidden_variable(program, pointer), stores);
   } else if (stores) {
     LLVMBuildStore(builder, pieces.values[0], pointer);
   } else {
@@ -220,7 +242,7 @@ static void lower_constant_load(struct program *program, LLVMValueRef load) {
   if (!fits_register || LLVMGetAlignment(load) < bytes) return;
   int width = __builtin_ctzll(bytes) | (is_float(type) || bytes < WORD_BYTES) << 2;
   value_list operands = {0};
-  LIST_APPEND(operands, pointer_of(load));
+  LIST_APPEND(operands, with_hidden_variable(program, pointer_of(load)));
   const char *text = format_text(".insn i %d, %d, $0, $1", KERNEL_OPCODE_CONSTANT_LOAD, width);
   LLVMReplaceAllUsesWith(load,
                          build_assembly(program, text, is_float(type) ? "=f,*m" : "=r,*m", type, operands, 1, type));
@@ -241,7 +263,7 @@ bool lower_wide_and_constant_accesses(struct program *program) {
     }
     free(instructions.items);
   }
-  return run_passes(program, "function(instsimplify,dce)");
+  return run_passes(program, "function(early-cse,dce)");
 }
 
 void keep_shared_bases(struct program *program, LLVMValueRef function) {
@@ -249,11 +271,8 @@ void keep_shared_bases(struct program *program, LLVMValueRef function) {
   LIST_EACH (instruction, instructions) {
     LLVMValueRef base = LLVMIsAGetElementPtrInst(*instruction);
     if (!base || !LLVMIsAConstant(LLVMGetOperand(base, 0)) || memory_space_of(base) != SPACE_SHARED) continue;
-    value_list operands = {0};
-    LIST_APPEND(operands, base);
     LLVMPositionBuilderBefore(program->builder, LLVMGetNextInstruction(base));
-    LLVMValueRef hidden = build_assembly(program, "", "=r,0", LLVMTypeOf(base), operands, 0, NULL);
-    add_function_attribute(hidden, "memory");
+    LLVMValueRef hidden = build_hidden(program, base);
     LLVMReplaceAllUsesWith(base, hidden);
     LLVMSetOperand(hidden, 0, base);
   }
