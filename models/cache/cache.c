@@ -58,23 +58,38 @@ static uint32_t least_recently_used(const struct cache_line *lines, uint32_t way
   return oldest;
 }
 
+static inline uint32_t choose_way(struct cache *cache, uint32_t set, const struct cache_request *request) {
+  if (!cache->storage) allocate_storage(cache);
+  uint32_t way = cache_way_with_tag(cache, set, 0);
+  if (way < cache->ways) return way;
+  return cache->policy.choose_victim ? cache->policy.choose_victim(cache, set, request)
+                                     : least_recently_used(cache_set_lines(cache, set), cache->ways);
+}
+
+static inline struct cache_line *replace(struct cache *cache, uint32_t set, uint32_t way, uint32_t number,
+                                         const struct cache_request *request, struct cache_victim *victim) {
+  *victim = (struct cache_victim){0};
+  if (way == CACHE_BYPASS) return NULL;
+  uint32_t *tag = cache->tags + (size_t)set * cache->set_stride + way;
+  struct cache_line *line = cache_set_lines(cache, set) + way;
+  if (*tag) *victim = (struct cache_victim){true, line->valid, line->dirty, *tag - 1};
+  cache->occupied = true;
+  *tag = number + 1;
+  *line = (struct cache_line){.last_use = ++cache->uses};
+  if (cache->policy.on_insert) cache->policy.on_insert(cache, set, line, request);
+  return line;
+}
+
 struct cache_line *cache_insert_in(struct cache *cache, uint32_t set, uint32_t number,
                                    const struct cache_request *request, struct cache_victim *victim) {
-  if (!cache->storage) allocate_storage(cache);
-  cache->occupied = true;
-  uint32_t *tags = cache->tags + (size_t)set * cache->set_stride;
-  struct cache_line *lines = cache_set_lines(cache, set);
+  return replace(cache, set, choose_way(cache, set, request), number, request, victim);
+}
 
-  *victim = (struct cache_victim){0};
-  uint32_t way = cache_way_with_tag(cache, set, 0);
-  if (way >= cache->ways) {
-    way = cache->policy.choose_victim ? cache->policy.choose_victim(cache, set, request)
-                                      : least_recently_used(lines, cache->ways);
-    if (way == CACHE_BYPASS) return NULL;
-    *victim = (struct cache_victim){true, lines[way].valid, lines[way].dirty, tags[way] - 1};
-  }
-  tags[way] = number + 1;
-  lines[way] = (struct cache_line){.last_use = ++cache->uses};
-  if (cache->policy.on_insert) cache->policy.on_insert(cache, set, &lines[way], request);
-  return &lines[way];
+uint32_t cache_choose_way(struct cache *cache, uint32_t set, const struct cache_request *request) {
+  return choose_way(cache, set, request);
+}
+
+struct cache_line *cache_replace(struct cache *cache, uint32_t set, uint32_t way, uint32_t number,
+                                 const struct cache_request *request, struct cache_victim *victim) {
+  return replace(cache, set, way, number, request, victim);
 }

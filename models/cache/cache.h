@@ -101,6 +101,15 @@ static inline void cache_use(struct cache *cache, uint32_t set, struct cache_lin
 struct cache_line *cache_insert_in(struct cache *cache, uint32_t set, uint32_t number,
                                    const struct cache_request *request, struct cache_victim *victim);
 
+// The two halves of an insertion, for a holder that may overrule the policy. The way is an empty one, the policy's
+// victim, or CACHE_BYPASS.
+uint32_t cache_choose_way(struct cache *cache, uint32_t set, const struct cache_request *request);
+struct cache_line *cache_replace(struct cache *cache, uint32_t set, uint32_t way, uint32_t number,
+                                 const struct cache_request *request, struct cache_victim *victim);
+
+// Makes a line its set's least recently used.
+static inline void cache_demote(struct cache_line *line) { line->last_use = 0; }
+
 static inline struct cache_line *cache_find(const struct cache *cache, uint32_t number) {
   return cache_find_in(cache, cache_set_of(cache, number), number);
 }

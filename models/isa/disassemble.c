@@ -41,7 +41,9 @@ static void add_sources(struct line *line, const struct isa_instruction *instruc
   int32_t immediate = instruction->immediate;
   if (info->access_bytes || info->immediate == IMMEDIATE_OFFSET) {
     add_register(line, info->rs2, instruction->rs2);
-    add_operand(line, "%d(%s)", immediate, register_names[FILE_INTEGER][instruction->rs1]);
+    bool has_hint = info->immediate == IMMEDIATE_MODE;
+    add_operand(line, "%d(%s)", has_hint ? 0 : immediate, register_names[FILE_INTEGER][instruction->rs1]);
+    if (has_hint) add_operand(line, "%d", immediate);
     return;
   }
   if (info->immediate == IMMEDIATE_UNSIGNED || info->immediate == IMMEDIATE_CSR_I) add_operand(line, "0x%x", immediate);

@@ -294,6 +294,18 @@
   X(CONSTANT_LHU, "constant.lhu", 0x0000707f, 0x00005077, LOAD,     GPU,        LOAD,           2) \
   X(CONSTANT_FLW, "constant.flw", 0x0000707f, 0x00006077, F_LOAD,   GPU,        LOAD,           4) \
   X(CONSTANT_FLD, "constant.fld", 0x0000707f, 0x00007077, F_LOAD,   GPU,        LOAD,           8) \
+  X(HINTED_LB,    "hinted.lb",    0xf9f0707f, 0x0000007b, X_GET,    GPU,        LOAD,           1) \
+  X(HINTED_LH,    "hinted.lh",    0xf9f0707f, 0x0000107b, X_GET,    GPU,        LOAD,           2) \
+  X(HINTED_LW,    "hinted.lw",    0xf9f0707f, 0x0000207b, X_GET,    GPU,        LOAD,           4) \
+  X(HINTED_LD,    "hinted.ld",    0xf9f0707f, 0x0000307b, X_GET,    GPU,        LOAD,           8) \
+  X(HINTED_FLW,   "hinted.flw",   0xf9f0707f, 0x1000207b, F_GET,    GPU,        LOAD,           4) \
+  X(HINTED_FLD,   "hinted.fld",   0xf9f0707f, 0x1000307b, F_GET,    GPU,        LOAD,           8) \
+  X(HINTED_SB,    "hinted.sb",    0xf8007fff, 0x0800007b, X_PUT,    GPU,        STORE,          1) \
+  X(HINTED_SH,    "hinted.sh",    0xf8007fff, 0x0800107b, X_PUT,    GPU,        STORE,          2) \
+  X(HINTED_SW,    "hinted.sw",    0xf8007fff, 0x0800207b, X_PUT,    GPU,        STORE,          4) \
+  X(HINTED_SD,    "hinted.sd",    0xf8007fff, 0x0800307b, X_PUT,    GPU,        STORE,          8) \
+  X(HINTED_FSW,   "hinted.fsw",   0xf8007fff, 0x1800207b, F_PUT,    GPU,        STORE,          4) \
+  X(HINTED_FSD,   "hinted.fsd",   0xf8007fff, 0x1800307b, F_PUT,    GPU,        STORE,          8) \
   X(AMOCAS_W,     "amocas.w",     0xf800707f, 0x2800202f, ATOMIC,   GPU,        ATOMIC,         4) \
   X(AMOFADD_W,    "amofadd.w",    0xf800707f, 0xe800202f, ATOMIC,   GPU,        ATOMIC,         4) \
   X(AMOINC_W,     "amoinc.w",     0xf800707f, 0xf000202f, ATOMIC,   GPU,        ATOMIC,         4) \

@@ -4,6 +4,7 @@
 
 #include "models/common/allocate.h"
 #include "models/common/arithmetic.h"
+#include "models/l2/hints.h"
 
 DEFINE_PARAMETER_TABLE(l2, L2_PARAMETERS, NULL);
 DEFINE_COUNTER_TABLE(l2, L2_COUNTERS);
@@ -20,7 +21,7 @@ struct l2_miss {
   uint8_t pending;  // sectors
   uint32_t waiter_count;
   struct message_queue waiters;
-  struct cache_request first_request;
+  struct cache_request request;  // that for which the line will be installed
 };
 
 uint32_t l2_sets_per_bank(const struct gpu_parameters *gpu, const struct l2_parameters *l2) {
@@ -32,6 +33,7 @@ void l2_bank_init(struct l2_bank *bank, const struct l2_bank_setup *setup) {
   *bank = (struct l2_bank){
       .sector_time = greater(1, ((setup->gpu->clock_hertz * SECTOR_BYTES << FRACTION_BITS) + rate / 2) / rate),
       .blocked_since = NEVER,
+      .unbuffer_cycle = NEVER,
       .banks = divisor_of(setup->gpu->banks),
       .rings = setup->rings,
       .dram = setup->dram,
@@ -89,8 +91,9 @@ __attribute__((always_inline)) static inline void prefetch_arrival(const struct 
   cache_prefetch(&bank->cache, arrival_at(bank, place)->set);
 }
 
-static struct cache_request request_of(const struct message *message) {
-  return (struct cache_request){message->source, message->program, message->hint};
+static struct cache_request request_of(const struct l2_bank *bank, const struct message *message) {
+  uint8_t hint = message->hint ? hint_in_force(&bank->parameters, message->hint) : CACHE_HINT_NONE;
+  return (struct cache_request){message->source, message->program, hint};
 }
 
 static bool is_atomic(const struct message *message) {
@@ -124,20 +127,25 @@ static void write_back(struct l2_bank *bank, uint32_t number, uint8_t dirty, uin
   send_to_dram(bank, MESSAGE_WRITE, number, dirty, cycle);
 }
 
-// Puts sectors in the cache. If the policy leaves their line out, the dirty ones go straight to DRAM.
+// Puts sectors in the cache. If a hint or the policy leaves their line out, the dirty ones go straight to DRAM.
 static void install(struct l2_bank *bank, uint32_t number, uint8_t valid, uint8_t dirty,
                     const struct cache_request *request, uint64_t cycle) {
   uint32_t set = set_of(bank, number);
   struct cache_line *line = cache_find_in(&bank->cache, set, number);
   if (!line && bank->parameters.enabled) {
     struct cache_victim victim;
-    line = cache_insert_in(&bank->cache, set, number, request, &victim);
+    line = request->hint || bank->may_have_marks
+               ? cache_replace(&bank->cache, set, hints_choose_way(bank, set, request, dirty), number, request, &victim)
+               : cache_insert_in(&bank->cache, set, number, request, &victim);
     write_back(bank, victim.number, victim.dirty, cycle);
   }
   if (line) {
     line->valid |= valid;
     line->dirty |= dirty;
+    if (request->hint) hints_mark(bank, line, request->hint, false);
   } else {
+    bank->counters.bypassed_reads += sector_count(valid & ~dirty);
+    bank->counters.bypassed_writes += sector_count(dirty);
     write_back(bank, number, dirty, cycle);
   }
 }
@@ -180,14 +188,17 @@ static bool has_room_for_miss(struct l2_bank *bank, uint32_t number, uint8_t nee
 }
 
 static void await_sectors(struct l2_bank *bank, struct message *message, uint8_t needed, uint64_t cycle) {
+  struct cache_request request = request_of(bank, message);
   uint32_t number = number_of(message);
   struct l2_miss **link = link_to_miss(bank, number), *miss = *link;
   if (!miss) {
     miss = *link = pool_take(&bank->miss_pool);
-    *miss = (struct l2_miss){.number = number, .first_request = request_of(message)};
+    *miss = (struct l2_miss){.number = number, .request = request};
     bank->miss_count++;
     trace_change(&bank->trace, bank->signals.mshrs, cycle, bank->miss_count);
   }
+  // The line is left out only if all who wait for it agree, and is buffered if any of them asks.
+  if (miss->request.hint == CACHE_HINT_BYPASS || request.hint == CACHE_HINT_BUFFER) miss->request = request;
   bank->counters.merged_misses += sector_count(needed & miss->pending);
   uint8_t fetched = needed & (uint8_t)~miss->pending;
   miss->pending |= fetched;
@@ -233,8 +244,9 @@ static void take_request(struct l2_bank *bank, uint64_t cycle) {
   trace_change(&bank->trace, bank->signals.address, cycle, message->address);
   if (message->kind != MESSAGE_READ && message->kind != MESSAGE_WRITE) perform(bank, message);
 
-  struct cache_request request = request_of(message);
+  struct cache_request request = request_of(bank, message);
   if (line) cache_use(&bank->cache, set, line, &request);
+  if (line && (request.hint || line->note)) hints_mark(bank, line, request.hint, !writes && absent != message->sectors);
   if (line && writes) line->dirty |= message->sectors ^ absent;
   if (!absent) {
     answer(bank, message, cycle, ACCESS_HIT);
@@ -268,7 +280,7 @@ static void fill(struct l2_bank *bank, uint32_t number, uint8_t sectors, uint64_
       answer(bank, waiter, cycle, ACCESS_MISS);
     }
   }
-  install(bank, number, sectors, dirty, &miss->first_request, cycle);
+  install(bank, number, sectors, dirty, &miss->request, cycle);
   if (miss->pending) return;
   *link = miss->next;
   pool_give_back(&bank->miss_pool, miss);
@@ -302,6 +314,10 @@ void l2_bank_receive_from_dram(struct l2_bank *bank, struct message *reply) {
   *link = reply;
 }
 
+void l2_bank_unbuffer(struct l2_bank *bank, uint64_t cycle) {
+  bank->unbuffer_cycle = earlier(bank->unbuffer_cycle, cycle);
+}
+
 uint64_t l2_bank_run(struct l2_bank *bank, uint64_t start, uint64_t limit) {
   for (uint32_t place = 0; place < FETCH_AHEAD; place++) prefetch_arrival(bank, place);
   for (;;) {
@@ -310,6 +326,10 @@ uint64_t l2_bank_run(struct l2_bank *bank, uint64_t start, uint64_t limit) {
       request_cycle = later(later(arrival_at(bank, 0)->cycle, start), bank->port_free >> FRACTION_BITS);
     }
     if (earlier(reply_cycle, request_cycle) >= limit) return earlier(reply_cycle, request_cycle);
+    if (earlier(reply_cycle, request_cycle) >= bank->unbuffer_cycle) {
+      hints_unbuffer_all(bank);
+      bank->unbuffer_cycle = NEVER;
+    }
     if (reply_cycle <= request_cycle) {
       take_dram_reply(bank, reply_cycle);
     } else {

@@ -23,6 +23,10 @@
     "The L2, over all its banks; each bank gets a whole number of sets, rounded down") \
   X(COUNT, ways, "gpu.l2.ways", 16, RANGE(1, 64), "Associativity of the L2") \
   X(CHOICE, policy, "gpu.l2.policy", 0, CHOICES(cache_policy_name), "Which line the L2 replaces") \
+  X(FLAG, write_buffering, "gpu.l2.write_buffering", true, TRUE_OR_FALSE, \
+    "Whether `__stcp` keeps its line for a later load; if not, it is a plain store") \
+  X(FLAG, read_bypass, "gpu.l2.read_bypass", true, TRUE_OR_FALSE, \
+    "Whether a miss of `__ldcc` leaves its line out of the L2; if not, it is a plain load") \
   X(CYCLES, latency_cycles, "gpu.l2.latency_cycles", 31, RANGE(1, 10000), "From a bank's port to its reply") \
   X(BYTES_PER_SECOND, bank_bytes_per_second, "gpu.l2.bank_bandwidth", MEGAHERTZ * 1200 * SECTOR_BYTES, \
     RANGE(MEGAHERTZ * SECTOR_BYTES, MEGAHERTZ * 100000 * SECTOR_BYTES), "What passes one bank's port") \
@@ -47,6 +51,11 @@
   X(overwritten_misses, "gpu.l2.overwritten_misses", "sectors", AT_ONLY, \
     "Misses that needed no fetch, since a store covered the whole sector") \
   X(write_backs, "gpu.l2.write_backs", "sectors", AT_ONLY, "Dirty sectors sent to DRAM") \
+  X(buffered_lines, "gpu.l2.buffered_lines", "lines", AT_ONLY, "Lines whose C bit a `__stcp` set") \
+  X(consumed_lines, "gpu.l2.buffered_lines_read", "lines", AT_ONLY, "Lines whose C bit a load that hit cleared") \
+  X(lost_lines, "gpu.l2.buffered_lines_evicted", "lines", AT_ONLY, "Lines that a load replaced, their C bit still set") \
+  X(bypassed_reads, "gpu.l2.bypassed_reads", "sectors", AT_ONLY, "Sectors fetched for loads, and not kept") \
+  X(bypassed_writes, "gpu.l2.bypassed_writes", "sectors", AT_ONLY, "Stored sectors that went straight to DRAM") \
   X(wait_cycles, "gpu.l2.wait_cycles", "cycles", AT_ONLY, "What requests spent queueing for a bank's port") \
   X(stall_cycles, "gpu.l2.stall_cycles", "cycles", AT_ONLY, \
     "Cycles in which a bank was blocked for lack of room for a miss")
@@ -83,7 +92,9 @@ struct l2_bank {
   struct message_queue dram_replies;
   // The port keeps time in fractions of a cycle, since it has a clock of its own.
   uint64_t port_free, sector_time;
-  uint64_t blocked_since;  // NEVER unless the first request is waiting for room
+  uint64_t blocked_since;   // NEVER unless the first request is waiting for room
+  bool may_have_marks;      // see hints.h
+  uint64_t unbuffer_cycle;  // at which every C bit is to be cleared, or NEVER
   struct divisor banks;
   struct message_port rings, dram;
   struct cache cache;
@@ -106,6 +117,9 @@ void l2_bank_destroy(struct l2_bank *bank);
 // Each takes a message ahead of its cycle, at which the bank must then run. Requests come in order of their cycles.
 void l2_bank_receive(struct l2_bank *bank, struct message *request);
 void l2_bank_receive_from_dram(struct l2_bank *bank, struct message *reply);
+
+// Clears every C bit at a cycle to come, so that memory which has been freed does not keep its lines.
+void l2_bank_unbuffer(struct l2_bank *bank, uint64_t cycle);
 
 // Returns the next cycle with work, or NEVER.
 uint64_t l2_bank_run(struct l2_bank *bank, uint64_t start, uint64_t limit);

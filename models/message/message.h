@@ -41,7 +41,13 @@ enum message_kind {
   MESSAGE_RELEASE,
 };
 
-enum cache_hint { CACHE_HINT_NONE };
+enum cache_hint {
+  CACHE_HINT_NONE,
+  CACHE_HINT_GLOBAL,  // keep it out of the L1
+  CACHE_HINT_STREAM,  // replace it first
+  CACHE_HINT_BYPASS,  // a load that takes no line of the L2
+  CACHE_HINT_BUFFER,  // a store that the L2 keeps for a later load
+};
 
 // What a translation is for.
 enum access_flags {

@@ -55,6 +55,16 @@
 #define KERNEL_OPCODE_WIDE_ACCESS 0x6b
 #define KERNEL_WIDE_ACCESS_BYTES 16  // at most
 
+// A plain access with a cache hint is `.insn r KERNEL_OPCODE_HINTED, W, FLAGS | HINT, rd, rs1, rs2`, of 2^W bytes at
+// rs1. A load has x0 for rs2, and extends the sign; a store has x0 for rd.
+#define KERNEL_OPCODE_HINTED 0x7b
+#define KERNEL_HINTED_STORE 4
+#define KERNEL_HINTED_FLOAT 8  // the value is in a float register; W is 2 or 3
+#define KERNEL_HINT_NONE 0
+#define KERNEL_HINT_GLOBAL 1     // .cg: not kept in the L1
+#define KERNEL_HINT_STREAM 2     // .cs: replaced first
+#define KERNEL_HINT_SELECTIVE 3  // a load's .cc: takes no line of the L2; a store's .cp: sets its line's C bit
+
 #define KERNEL_ATOMIC_COMPARE_AND_SWAP 0x05  // Zacas's amocas: rd holds the expected value, and gets the old one
 #define KERNEL_ATOMIC_FLOAT_ADD 0x1d         // rs2 and rd hold the bits of a float or a double
 #define KERNEL_ATOMIC_INCREMENT 0x1e         // old >= rs2 ? 0 : old + 1, unsigned

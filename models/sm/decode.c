@@ -1,7 +1,7 @@
 #include "models/sm/decode.h"
 
-#include "models/atomics/ordered_access.h"
 #include "models/isa/flow.h"
+#include "models/message/message.h"
 #include "models/sm/collectives.h"
 #include "models/sm/special_arithmetic.h"
 
@@ -74,6 +74,15 @@ static enum value_type value_type_of(enum isa_opcode opcode) {
   return (info->match >> 14 & 1 ? VALUE_UINT8 : VALUE_INT8) + __builtin_ctz(info->access_bytes);
 }
 
+static enum cache_hint cache_hint_of(int32_t hint, bool is_load) {
+  switch (hint) {
+  case KERNEL_HINT_GLOBAL: return CACHE_HINT_GLOBAL;
+  case KERNEL_HINT_STREAM: return CACHE_HINT_STREAM;
+  case KERNEL_HINT_SELECTIVE: return is_load ? CACHE_HINT_BYPASS : CACHE_HINT_BUFFER;
+  default: return CACHE_HINT_NONE;
+  }
+}
+
 static void decode_memory(struct operation *operation, const struct isa_instruction *instruction) {
   enum isa_opcode opcode = instruction->opcode;
   const struct isa_info *info = &isa_info[opcode];
@@ -85,6 +94,10 @@ static void decode_memory(struct operation *operation, const struct isa_instruct
                                                                   : ORDERED_STORE);
   if (info->kind != CLASS_LOAD && info->kind != CLASS_STORE) operation->flags |= OPERATION_IS_ORDERED;
   if (flow_is_constant_load(instruction)) operation->flags |= OPERATION_READS_CONSTANT;
+  if (info->immediate == IMMEDIATE_MODE) {
+    operation->memory.hint = (uint8_t)cache_hint_of(instruction->immediate, info->kind == CLASS_LOAD);
+    operation->immediate = 0;
+  }
 
   // `sc` is a compare-and-swap against what `lr` read. The value to compare with is in rs3.
   if (opcode == OP_LR_W || opcode == OP_LR_D) operation->flags |= OPERATION_RESERVES;

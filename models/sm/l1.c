@@ -70,14 +70,15 @@ void l1_time_exchange(struct sm *sm, struct warp *warp, const struct operation *
   scoreboard_delay(&warp->scoreboard, operation->row[OPERAND_RD], ready, WARP_SHARED);
 }
 
-static void fill(struct sm *sm, uint64_t address, uint8_t sectors) {
-  if (!sm->commons->parameters.l1_enabled) return;
+static void fill(struct sm *sm, const struct message *message, uint8_t sectors) {
+  if (!sm->commons->parameters.l1_enabled || message->hint == CACHE_HINT_GLOBAL) return;
   struct l1 *l1 = &sm->l1;
-  uint32_t number = (uint32_t)(address / LINE_BYTES);
+  uint32_t number = (uint32_t)(message->address / LINE_BYTES);
   struct cache_victim victim;
   struct cache_line *line = cache_lookup(&l1->tags, number, NULL);
   if (!line) line = cache_insert(&l1->tags, number, NULL, &victim);
   line->valid |= sectors;
+  if (message->hint == CACHE_HINT_STREAM) cache_demote(line);
 }
 
 static unsigned wide_parts_of(const struct request *request) { return request->load ? request->load->wide.parts : 0; }
@@ -97,7 +98,7 @@ static bool start_load(struct sm *sm, struct request *request) {
   struct l1 *l1 = &sm->l1;
   struct message *message = &request->message;
   uint32_t number = (uint32_t)(message->address / LINE_BYTES), set = cache_set_of(&l1->tags, number);
-  struct cache_line *line = cache_find_in(&l1->tags, set, number);
+  struct cache_line *line = message->hint == CACHE_HINT_GLOBAL ? NULL : cache_find_in(&l1->tags, set, number);
   unsigned missing = message->sectors & ~(line ? line->valid : 0u), to_fetch = missing;
   if (missing) {
     for (const struct request *other = *miss_table_bucket(&l1->loads, number); other; other = other->next_waiting) {
@@ -106,7 +107,7 @@ static bool start_load(struct sm *sm, struct request *request) {
     if (to_fetch && l1->mshrs_used == parameters->l1_mshrs) return false;
   }
 
-  if (line) cache_use(&l1->tags, set, line, NULL);
+  if (line && message->hint != CACHE_HINT_STREAM) cache_use(&l1->tags, set, line, NULL);
   uint64_t leaves = take_port(sm, 1) + parameters->l1_latency_cycles;
   scoreboard_delay(&request->warp->scoreboard, request->row, leaves, WARP_MEMORY);
   if (request->load) delay_load(request->warp, request->load, leaves, WARP_MEMORY);
@@ -136,7 +137,7 @@ static bool start_write(struct sm *sm, struct request *request) {
   if (message->kind == MESSAGE_WRITE) {
     if (commons->holders) mutex_holders_note_store(commons->holders, message->address);
     sm->counters.l1_written_sectors += sector_count(message->sectors);
-    if (message->whole_sectors) fill(sm, message->address, message->whole_sectors);
+    if (message->whole_sectors) fill(sm, message, message->whole_sectors);
   }
   if (message->kind == MESSAGE_PERFORM && message->destination != hub_endpoint(&commons->gpu)) {
     commons->atomics->submit(sm, message, leaves);
@@ -181,6 +182,7 @@ void l1_time_access(struct sm *sm, struct warp *warp, const struct operation *op
     struct request *request = request_for_line(sm, warp, kind, frame, &lines[i]);
     request->row = operation->row[OPERAND_RD];
     if (access == &wide && kind == MESSAGE_READ) request->load = operation;
+    request->message.hint = operation->memory.hint;
     l1_submit(sm, request);
   }
 }
@@ -189,7 +191,7 @@ static void answer_load(struct sm *sm, const struct request *fetch) {
   struct l1 *l1 = &sm->l1;
   uint8_t sectors = fetch->message.sectors;
   sm_trace(sm, sm->signals.mshrs, --l1->mshrs_used);
-  fill(sm, fetch->message.address, sectors);
+  fill(sm, &fetch->message, sectors);
   for (struct request *request = miss_table_take(&l1->loads, fetch->key), *next; request; request = next) {
     next = request->next_waiting;
     request->awaited_sectors &= (uint8_t)~sectors;

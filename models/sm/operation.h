@@ -128,6 +128,7 @@ struct operation {
       uint8_t action;  // enum ordered_operation
       uint8_t type;    // enum value_type
       uint8_t bytes;
+      uint8_t hint;  // enum cache_hint
     } memory;
   };
 };

@@ -12,7 +12,12 @@ namespace gpuvp {
 
 class Gmmu : public sc_core::sc_module, private Agenda::Client {
  public:
-  MessageInitiator ring{"ring", [this](message &received) { wake_at(gmmu_receive(&model_, &received)); }};
+  MessageInitiator ring{"ring", [this](message &received) {
+                          if (received.kind == MESSAGE_INVALIDATE && !received.is_reply) on_invalidate(received.cycle);
+                          wake_at(gmmu_receive(&model_, &received));
+                        }};
+  // Told, ahead of its cycle, of each invalidation that the driver asks for.
+  std::function<void(uint64_t cycle)> on_invalidate = [](uint64_t /*cycle*/) {};
 
   Gmmu(const sc_core::sc_module_name &name, const GpuContext &context) : sc_module(name), Client(context.agenda) {
     const auto parameters = context.configuration.get<gmmu_parameters>(gmmu_parameter_table);

@@ -31,6 +31,8 @@ class L2Bank : public sc_core::sc_module, private Agenda::Client {
   }
   ~L2Bank() override { l2_bank_destroy(&model_); }
 
+  void unbuffer(uint64_t cycle) { l2_bank_unbuffer(&model_, cycle); }
+
  private:
   uint64_t run(uint64_t start, uint64_t limit) override { return l2_bank_run(&model_, start, limit); }
 

@@ -51,6 +51,9 @@ struct MemorySystem::Modules {
 
   void add_gmmu_and_rings(const GpuContext &context) {
     gmmu = std::make_unique<Gmmu>("mmu", context);
+    gmmu->on_invalidate = [this](uint64_t cycle) {
+      for (const auto &bank : banks) bank->unbuffer(cycle);
+    };
     rings = std::make_unique<Rings>("rings", context);
     gmmu->ring.bind(rings->socket(gmmu_endpoint(&context.shape)));
     for (uint32_t bank = 0; bank < banks.size(); bank++) {

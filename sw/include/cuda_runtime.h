@@ -16,6 +16,7 @@
 #include "vector_functions.h"
 
 #ifdef __CUDACC__
+#include "cache_hints.h"
 #include "device_atomic_functions.h"
 #include "device_functions.h"
 #include "device_launch_parameters.h"

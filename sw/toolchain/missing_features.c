@@ -15,7 +15,6 @@ static const struct feature {
     {"what came after Volta: bfloat16, TF32, integer tensor cores, __reduce_*_sync and clusters",
      "'(cuda_(bf16|fp8)\\.h|(__)?nv_bfloat|precision'|__reduce_|(this_)?cluster)|Volta's tensor cores"},
     {"asynchronous barriers and pipelines", "'(cuda_pipeline|cuda_awbarrier|__pipeline_|__mbarrier_)"},
-    {"cache-hint intrinsics", "'__(ld(ca|cg|cs|lu|cv)|st(wb|cg|cs|wt))'"},
     {"grids over several GPUs", "'((this_)?multi_grid|cudaLaunchCooperativeKernelMultiDevice)"},
     {"graphs", "'(cudaGraph([A-Z_])|cudaStream[A-Za-z]*Capture)"},
     {"mipmaps and resource views", "'(cuda[A-Za-z]*Mipmapped|tex[A-Za-z123]*(Lod|Grad)|cudaRes(ource)?View)"},

@@ -8,10 +8,10 @@ foreach(name collatz gather histogram matmul stencil vecadd)
 endforeach()
 
 set(targets "")
-foreach(source IN LISTS programs ITEMS assortment.cu atomics.cu chase.cu neighbours.cu)
+foreach(source IN LISTS programs ITEMS assortment.cu atomics.cu cache_hints.cu chase.cu neighbours.cu)
   cmake_path(GET source STEM name)
   gpuvp_cuda_program(system_${name} OUTPUT ${name}.elf SOURCES ${source})
   list(APPEND targets system_${name})
 endforeach()
 
-gpuvp_test(system LABEL system SOURCES atomics_test.cpp neighbours_test.cpp system_test.cpp DEPENDS gpuvp ${targets})
+gpuvp_test(system LABEL system SOURCES atomics_test.cpp cache_hints_test.cpp neighbours_test.cpp system_test.cpp DEPENDS gpuvp ${targets})

@@ -1,6 +1,7 @@
 // Threads move money between two accounts, holding both their spin locks. They take the lower account's first, which
 // rules out deadlock. Arguments: transfers, accounts. Fewer accounts mean more contention.
-#include "workload.cuh"
+#include "../common/workload.cuh"
+#include "locks.cuh"
 
 struct Account {
   unsigned lock;

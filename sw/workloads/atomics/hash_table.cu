@@ -1,6 +1,7 @@
 // Threads insert keys into a chained hash table with a spin lock for each bucket.
 // Arguments: keys, buckets. Fewer buckets mean more contention.
-#include "workload.cuh"
+#include "../common/workload.cuh"
+#include "locks.cuh"
 
 struct Bucket {
   unsigned lock, first;

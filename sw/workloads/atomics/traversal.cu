@@ -2,7 +2,7 @@
 // Arguments: vertices, hubs. Half of the edges lead to the hubs, so fewer hubs mean more contention.
 #include <algorithm>
 
-#include "workload.cuh"
+#include "../common/workload.cuh"
 
 constexpr unsigned DEGREE = 6, UNREACHED = ~0u;
 

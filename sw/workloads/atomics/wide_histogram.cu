@@ -1,5 +1,5 @@
 // The histogram workload, with any number of bins. Arguments: samples, bins. Fewer bins mean more contention.
-#include "workload.cuh"
+#include "../common/workload.cuh"
 
 __global__ void count(const unsigned *samples, unsigned sample_count, unsigned *bins) {
   if (thread_number() < sample_count) atomicAdd(&bins[samples[thread_number()]], 1);

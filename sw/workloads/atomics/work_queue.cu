@@ -2,7 +2,7 @@
 // Arguments: items, queues (at most 64). Fewer queues mean more contention.
 #include <algorithm>
 
-#include "workload.cuh"
+#include "../common/workload.cuh"
 
 constexpr unsigned BLOCKS = 64, WORKERS = 32;
 

@@ -1,12 +1,13 @@
 #include <gtest/gtest.h>
 
 #include <deque>
+#include <random>
 #include <tuple>
 
 #include "tests/models/mocks.hpp"
 
 extern "C" {
-#include "models/l2/l2.h"
+#include "models/l2/hints.h"
 }
 
 namespace l2_test {
@@ -198,6 +199,132 @@ TEST_F(L2Test, AWriteThatThePolicyLeavesOutGoesStraightToDram) {
   run();
   EXPECT_EQ(replies.size(), 3U);
   EXPECT_EQ(dram, (std::vector<DramAccess>{{200, MESSAGE_WRITE, 2, 0xf}}));
+}
+
+// Whole lines, each access done before the next. Lines 0 to 3 are the talk's a0 to a3, and 4 to 7 its b0 to b3.
+class L2Hints : public L2Test {
+ protected:
+  // Load hits, and then lines read from DRAM, written to it, and left dirty.
+  using Tally = std::tuple<uint64_t, uint64_t, uint64_t, uint64_t>;
+
+  void access(message_kind kind, uint64_t line, cache_hint hint = CACHE_HINT_NONE, uint8_t sectors = 0xf) {
+    const uint64_t hits = bank.counters.hits;
+    send(now += 1000, kind, line, sectors, kind == MESSAGE_WRITE ? sectors : 0).hint = hint;
+    run();
+    load_hits += kind == MESSAGE_READ && bank.counters.hits > hits;
+  }
+
+  bool holds(uint32_t line) const { return cache_find_in(&bank.cache, 0, line); }
+
+  Tally replay(cache_hint stores, cache_hint loads, bool loads_b = false, cache_hint b_loads = CACHE_HINT_NONE) {
+    l2_bank_destroy(&bank);
+    build();
+    dram.clear();
+    now = load_hits = 0;
+    for (uint64_t line = 0; line < 4; line++) access(MESSAGE_WRITE, line, stores);
+    for (uint64_t line = 4; line < 8 && loads_b; line++) access(MESSAGE_READ, line, b_loads);
+    for (uint64_t line = 0; line < 4; line++) access(MESSAGE_READ, line, loads);
+    uint64_t reads = 0;
+    for (const DramAccess &each : dram) reads += std::get<1>(each) == MESSAGE_READ;
+    const cache_line *lines = cache_set_lines(&bank.cache, 0);
+    return {load_hits, reads, dram.size() - reads, (lines[0].dirty != 0) + (lines[1].dirty != 0)};
+  }
+
+  static constexpr cache_hint kPlain = CACHE_HINT_NONE, kCp = CACHE_HINT_BUFFER, kCc = CACHE_HINT_BYPASS;
+  uint64_t now = 0, load_hits = 0;
+};
+
+TEST_F(L2Hints, BufferingKeepsTheFirstLinesForTheNextKernel) {
+  EXPECT_EQ(replay(kPlain, kPlain), Tally(0, 4, 4, 0));
+  EXPECT_EQ(replay(kCp, kPlain), Tally(2, 2, 4, 0));
+  EXPECT_EQ(replay(kCp, kCc), Tally(2, 2, 2, 2));
+  EXPECT_EQ(std::pair(bank.counters.buffered_lines, bank.counters.consumed_lines), std::pair(2UL, 2UL));
+  EXPECT_EQ(std::pair(bank.counters.bypassed_writes, bank.counters.bypassed_reads), std::pair(8UL, 8UL));
+}
+
+TEST_F(L2Hints, OtherLoadsUndoBufferingUnlessTheyBypass) {
+  EXPECT_EQ(replay(kPlain, kPlain, true), Tally(0, 8, 4, 0));
+  EXPECT_EQ(replay(kCp, kPlain, true), Tally(0, 8, 4, 0));
+  EXPECT_EQ(bank.counters.lost_lines, 2U);
+  EXPECT_EQ(replay(kCp, kPlain, true, kCc), Tally(2, 6, 4, 0));
+  EXPECT_EQ(replay(kCp, kCc, true, kCc), Tally(2, 6, 2, 2));
+}
+
+TEST_F(L2Hints, AreHonouredOnlyAsTheKeysSay) {
+  parameters.read_bypass = false;
+  EXPECT_EQ(replay(kCp, kCc), Tally(2, 2, 4, 0));
+  parameters.write_buffering = false;
+  EXPECT_EQ(replay(kCp, kCc), Tally(0, 4, 4, 0));
+}
+
+TEST_F(L2Hints, APlainStoreSparesABufferedLineUntilItIsReadOrFreed) {
+  build();
+  access(MESSAGE_WRITE, 0);
+  access(MESSAGE_WRITE, 0, kCp);
+  access(MESSAGE_WRITE, 1);
+  access(MESSAGE_WRITE, 2, kCp);
+  access(MESSAGE_WRITE, 3);
+  EXPECT_TRUE(holds(0) && holds(2));
+  access(MESSAGE_READ, 2);
+  access(MESSAGE_WRITE, 3, kCp);
+  EXPECT_TRUE(holds(0) && holds(3));
+  l2_bank_unbuffer(&bank, now + 1500);
+  access(MESSAGE_WRITE, 4);
+  EXPECT_FALSE(holds(4));
+  access(MESSAGE_WRITE, 4);
+  EXPECT_TRUE(holds(3) && holds(4));
+}
+
+TEST_F(L2Hints, AStreamedLineGoesFirstUntilItIsUsedPlainly) {
+  build();
+  access(MESSAGE_READ, 0);
+  access(MESSAGE_READ, 1, CACHE_HINT_STREAM);
+  access(MESSAGE_WRITE, 2, CACHE_HINT_STREAM);
+  EXPECT_TRUE(holds(0) && holds(2));
+  access(MESSAGE_READ, 2);
+  access(MESSAGE_READ, 3);
+  EXPECT_TRUE(holds(2) && holds(3));
+}
+
+TEST_F(L2Hints, AMissThatOthersJoinIsNotBypassed) {
+  build();
+  send(0, MESSAGE_READ, 0, 1).hint = kCc;
+  send(1, MESSAGE_READ, 0, 1);
+  send(2, MESSAGE_READ, 1, 1).hint = kCc;
+  send(3, MESSAGE_WRITE, 1, 1).hint = kCp;
+  run();
+  EXPECT_TRUE(holds(0) && holds(1));
+  EXPECT_EQ(bank.counters.buffered_lines, 1U);
+}
+
+// Every stored sector reaches DRAM or is still dirty, and no store pushes out a line that nobody has read.
+TEST_F(L2Hints, RandomAccessesLoseNoStore) {
+  parameters.ways = 4;
+  parameters.bytes = 4 * LINE_BYTES;
+  build();
+  std::mt19937 random(9);
+  uint8_t unwritten[12] = {};
+  for (int step = 0; step < 3000; step++) {
+    const uint32_t line = random() % 12;
+    const bool stores = random() % 2;
+    const uint8_t sectors = 1 + random() % 15;
+    const cache_hint hints[] = {kPlain, CACHE_HINT_STREAM, stores ? kCp : kCc};
+    const uint64_t lost = bank.counters.lost_lines;
+    now = 0;
+    dram.clear();
+    access(stores ? MESSAGE_WRITE : MESSAGE_READ, line, hints[random() % 3], sectors);
+    if (stores) unwritten[line] |= sectors;
+    for (const auto &[cycle, kind, number, moved] : dram) unwritten[number] &= kind == MESSAGE_WRITE ? ~moved : 0xf;
+    uint64_t buffered = 0;
+    for (uint32_t number = 0; number < 12; number++) {
+      const cache_line *held = cache_find_in(&bank.cache, 0, number);
+      ASSERT_EQ(held ? held->dirty : 0, unwritten[number]) << step;
+      buffered += held && held->note & LINE_IS_BUFFERED;
+    }
+    ASSERT_EQ(bank.counters.buffered_lines - bank.counters.consumed_lines - bank.counters.lost_lines, buffered);
+    ASSERT_TRUE(!stores || bank.counters.lost_lines == lost);
+    bank.port_free = 0;
+  }
 }
 
 }  // namespace l2_test

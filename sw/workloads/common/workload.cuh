@@ -1,4 +1,4 @@
-// What the workloads that live on atomics share.
+// What the workloads of the studies share: arguments, copies and the verdict.
 #pragma once
 
 #include <cstdio>
@@ -18,12 +18,6 @@ __host__ __device__ inline unsigned scramble(unsigned number) {
   return number ^ number >> 13;
 }
 
-// The workloads with locks run this many blocks of one warp, each thread taking many items in turn.
-constexpr unsigned LOCKING_BLOCKS = 16, LOCKING_THREADS = 32;
-
-__device__ inline bool try_lock(unsigned *lock) { return atomicCAS(lock, 0, 1) == 0; }
-__device__ inline void unlock(unsigned *lock) { atomicExch(lock, 0); }
-
 inline unsigned count_argument(int argc, char **argv, int index, unsigned absent, unsigned least = 1) {
   constexpr long MOST = 1 << 26;
   if (index >= argc) return absent;
@@ -41,9 +35,15 @@ inline void check(cudaError_t error) {
 }
 
 template <class T>
+T *allocate(size_t count) {
+  T *values = nullptr;
+  check(cudaMalloc(&values, count * sizeof(T)));
+  return values;
+}
+
+template <class T>
 T *upload(const std::vector<T> &values) {
-  T *copy = nullptr;
-  check(cudaMalloc(&copy, values.size() * sizeof(T)));
+  T *copy = allocate<T>(values.size());
   check(cudaMemcpy(copy, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice));
   return copy;
 }
