@@ -57,7 +57,7 @@ enum driver_transfer {
     "Which block is evicted: the longest unmigrated (migration) or, by the access counters, unused (access)") \
   X(COUNT, batch_faults, "driver.paging.batch_faults", 256, RANGE(1, DRIVER_MAX_BATCH_FAULTS), \
     "The most faults that one batch serves") \
-  X(PICOSECONDS, batch_overhead_picoseconds, "driver.paging.batch_overhead", 36 * MICROSECONDS, \
+  X(PICOSECONDS, batch_overhead_picoseconds, "driver.paging.batch_overhead", 31 * MICROSECONDS, \
     RANGE(0, 10000 * MICROSECONDS), "Added to each batch, for the work of a full operating system's driver") \
   X(PICOSECONDS, least_stay_picoseconds, "driver.paging.least_stay", 20 * MICROSECONDS, \
     RANGE(10 * MICROSECONDS, 10000 * MICROSECONDS), "How long pages stay before a fault from the other side takes them")

@@ -207,18 +207,25 @@ static double now_us() {
   return 1e6 * (double)now.tv_sec + 1e-3 * (double)now.tv_nsec;
 }
 
-// One thread reads a block from end to end. Prints what its faults cost, in microseconds.
-static void scan(size_t bytes) {
-  uint32_t *words = managed(BLOCK);
-  set_pages(words, BLOCK, 1);
-  double times[2];
-  sum_pages(words, 0, 1, 1);
-  for (double &time : times) {
-    time = -now_us();
-    CHECK(sum_pages(words, bytes, 1, 1) == bytes / PAGE);
-    time += now_us();
+// One thread reads words that the host has written, and prints how many microseconds each read waited.
+static void scan(size_t count, size_t stride_bytes) {
+  const size_t bytes = count * stride_bytes < BLOCK ? BLOCK : count * stride_bytes;
+  uint32_t *words = managed(bytes), *total = nullptr;
+  set_pages(words, bytes, 1);
+  WORKS(cudaMalloc(&total, sizeof *total));
+  WORKS(cudaMemset(total, 0, sizeof *total));
+  WORKS(cudaDeviceSynchronize());
+  double times[3];
+  for (int run = 0; run < 3; run++) {
+    times[run] = -now_us();
+    sum<<<1, 1>>>(words, run ? count : 0, stride_bytes / 4, total);
+    WORKS(cudaDeviceSynchronize());
+    times[run] += now_us();
   }
-  printf("%.1f\n", times[0] - times[1]);
+  uint32_t found = 0;
+  WORKS(cudaMemcpy(&found, total, sizeof found, cudaMemcpyDefault));
+  CHECK(found == 2 * count);
+  printf("%.1f\n", (times[1] - times[2]) / (double)count);
 }
 
 static void advised(int advice) {
@@ -328,7 +335,7 @@ int main(int argc, char **argv) {
     streams();
   }
   if (is("fight")) fought_over();
-  if (is("scan")) scan(number * KIB);
+  if (is("scan")) scan(number, atoi(argv[3]) * KIB);
   if (is("advised")) advised(number);
   if (is("hot")) hot_block();
   if (is("full")) full();
