@@ -79,6 +79,15 @@ std::string warp_instructions(const CounterValues &counters) {
 
 std::string duration_text(uint64_t nanoseconds) { return format_duration(static_cast<double>(nanoseconds)); }
 
+std::string paging_row(const CounterValues &totals) {
+  const auto value = [&](const char *name) { return counter_value(totals, std::string("driver.paging.") + name); };
+  if (!value("batches") && !value("to_gpu_bytes") && !value("to_host_bytes")) return "";
+  return row("paging", with_commas({count_of(value("batches"), "batch", "batches") + " of faults",
+                                    format_bytes(value("to_gpu_bytes")) + " to the GPU",
+                                    format_bytes(value("to_host_bytes")) + " back",
+                                    count_of(value("evictions"), "eviction", "evictions")}));
+}
+
 }  // namespace
 
 Summary::Summary(const Configuration &machine) : mode_(machine.mode) {
@@ -142,7 +151,7 @@ std::string Summary::program_text(size_t index, const Program &program, const Pr
 std::string Summary::totals_text(const CounterValues &totals) const {
   const std::string time = duration_text(counter_value(totals, "sim.time_ns")) + " simulated";
   const uint64_t instructions = counter_value(totals, "host.instructions");
-  const std::string host = row("host", format_count(instructions) + " instructions");
+  const std::string host = row("host", format_count(instructions) + " instructions") + paging_row(totals);
   if (mode_ == MODE_LT) return heading("total", time + ", loosely timed") + host;
   if (launches_ == 0) return heading("total", time) + host;
   return heading("total", time + ", " + duration_text(duration_ns_) + " of it in kernels") + host +

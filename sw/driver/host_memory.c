@@ -50,10 +50,12 @@ static bool map_batch(struct gpuvp_context *context, uint64_t address, const str
   driver_memory_lock(context->driver);
   for (uint32_t i = 0; i < batch->count; i++) {
     struct range run = batch->runs[i];
-    uint64_t bytes = mapped ? driver_page_tables_map(context, address, run, GPU_PAGE_HOST | GPU_PAGE_WRITABLE) : 0;
-    address += bytes;
-    run.start += bytes;
-    mapped = run.start == run.end;
+    while (mapped && run.start < run.end) {
+      uint64_t bytes = driver_page_tables_map(context, address, run, GPU_PAGE_HOST | GPU_PAGE_WRITABLE);
+      address += bytes;
+      run.start += bytes;
+      mapped = run.start == run.end || driver_managed_make_room(context->driver, GPU_BASE_PAGE_BYTES);
+    }
     if (!mapped) unpin(context, run);
   }
   driver_memory_unlock(context->driver);

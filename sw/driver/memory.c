@@ -27,7 +27,7 @@ static bool back(struct gpuvp_context *context, struct range pages, struct range
   do {
     missing_bytes = range_bytes(pages) - smaller(range_bytes(pages), driver_pages_available_bytes(driver));
     backed = !missing_bytes && driver_pages_back(context, pages, allocation);
-  } while (!backed && range_bytes(pages) <= driver->device.memory_bytes &&
+  } while (!backed && missing_bytes <= driver_managed_resident_bytes(driver) &&
            driver_managed_make_room(driver, missing_bytes));
   if (backed) {
     context->backed_bytes += range_bytes(pages);

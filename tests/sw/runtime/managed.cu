@@ -1,6 +1,7 @@
 // Unified memory. The first argument names a case; each checks its own results, and the test checks its counters.
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -146,6 +147,27 @@ static void system_calls(const char *path) {
   WORKS(cudaFree(out));
   WORKS(cudaFree(in));
   CHECK(write(file, out, 4) == -1 && errno == EFAULT);
+}
+
+__global__ void count_atomically(uint32_t *words) {
+  atomicAdd(words + (blockIdx.x * blockDim.x + threadIdx.x) * PAGE / 4, 1);
+}
+
+static void *count_in_every_page(void *words) {
+  for (size_t i = 0; i < BLOCK / 4; i += PAGE / 4) __atomic_fetch_add((uint32_t *)words + i, 1, __ATOMIC_RELAXED);
+  return nullptr;
+}
+
+// Host threads and kernels count in the same words at once.
+static void threads() {
+  uint32_t *words = managed(BLOCK);
+  pthread_t others[3];
+  for (pthread_t &other : others) {
+    pthread_create(&other, nullptr, count_in_every_page, words);
+    count_atomically<<<8, 64>>>(words);
+  }
+  for (pthread_t other : others) pthread_join(other, nullptr);
+  CHECK(sum_pages(words, BLOCK) == 6 * BLOCK / PAGE);
 }
 
 // A kernel that waits for the host, which it can see only by losing the page to it, holds back no other stream.
@@ -332,6 +354,7 @@ int main(int argc, char **argv) {
     arguments();
     small_allocations();
     system_calls(argv[2]);
+    threads();
     streams();
   }
   if (is("fight")) fought_over();

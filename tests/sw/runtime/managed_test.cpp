@@ -45,7 +45,8 @@ TEST_F(UnifiedMemory, CallsVariablesSystemCallsAndStreamsWork) {
 }
 
 TEST_F(UnifiedMemory, AScanFaultsSixTimesAsTheWaveformShows) {
-  run({"scan", "512", "4"}, {"--vcd", folder.path("scan.vcd"), "--trace", "driver.*", "--trace", "gpu.mmu.*"});
+  const Outcome outcome =
+      run({"scan", "512", "4"}, {"--vcd", folder.path("scan.vcd"), "--trace", "driver.*", "--trace", "gpu.mmu.*"});
   const Waveform waveform = parse_waveform(read_file(folder.path("scan.vcd")));
   const auto values = [&](const std::string &signal) {
     std::vector<uint64_t> found;
@@ -64,6 +65,7 @@ TEST_F(UnifiedMemory, AScanFaultsSixTimesAsTheWaveformShows) {
   EXPECT_EQ(paging("batches"), 6u);
   EXPECT_EQ(paging("to_gpu_bytes"), 2 * MIB);
   EXPECT_EQ(counters.at("driver.coalesced_pages"), 1u);
+  EXPECT_TRUE(contains(outcome.err, "6 batches of faults, 2.00 MiB to the GPU, 0 B back, 0 evictions")) << outcome;
 }
 
 // A batch should take 45 us beside its transfer, which for 4 KiB is a round trip of 0.8 us and 0.33 us on the link.
