@@ -20,7 +20,7 @@ class SlowChannel : public sc_core::sc_module {
 
  private:
   tlm::tlm_sync_enum serve(tlm::tlm_generic_payload &payload, tlm::tlm_phase & /*phase*/, sc_core::sc_time &delay) {
-    const sc_core::sc_time now = sc_core::sc_time_stamp();
+    const sc_core::sc_time &now = sc_core::sc_time_stamp();
     free_at_ = std::max(free_at_, now + delay) + sc_core::sc_time(payload.get_data_length(), sc_core::SC_NS);
     delay = free_at_ - now;
     bytes_moved += payload.get_data_length();

@@ -2,7 +2,8 @@
 //   a0 = its hart id, counting from 0
 //   a1 = the physical address of a flattened device tree
 //   a2 = the physical address of a `struct boot_block`
-// The block starts on a page boundary near the end of RAM, and the tree follows it. The rest, but for the image, is zero.
+// The block starts on a page boundary near the end of RAM, and the tree follows it. All other RAM outside the image is
+// zero.
 #pragma once
 
 #include <stdint.h>

@@ -58,7 +58,7 @@ void DmaPort::invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last)
 
 void DmaPort::begin_request(Payload &payload, const sc_core::sc_time &time) {
   while (open_request_) sc_core::wait(request_ended_);
-  const sc_core::sc_time now = sc_core::sc_time_stamp();
+  const sc_core::sc_time &now = sc_core::sc_time_stamp();
   channel_free_at_ = std::max({channel_free_at_, time, now});
   sc_core::sc_time delay = channel_free_at_ - now;
   tlm::tlm_phase phase = tlm::BEGIN_REQ;

@@ -34,7 +34,8 @@ class AwkwardPlatform : public sc_core::sc_module, tlm::tlm_mm_interface {
   static constexpr uint64_t MEMORY_BYTES = 0x200000;
 
   template <class... Extra>
-  AwkwardPlatform(const sc_core::sc_module_name &name, uint32_t seed, const Configuration &machine, Extra... extra)
+  AwkwardPlatform(const sc_core::sc_module_name &name, uint32_t seed, const Configuration &machine,
+                  const Extra &...extra)
       : sc_module(name),
         manners(seed),
         random(seed),

@@ -2,6 +2,8 @@
 // reach the GPU's own registers. The model survives, blames the guest, and works after a reset.
 // --gtest_random_seed=N tries other nonsense.
 #include <cstring>
+#include <random>
+#include <set>
 
 #include "tests/platform/gpu/mock_host.hpp"
 
@@ -78,9 +80,8 @@ class CarelessDriver : public sc_core::sc_module {
 
   // A good command, with or without its optional tail, in which a few fields are then spoilt.
   std::string spoilt_command() {
-    const auto with_tail = [&](std::string command, const auto &tail) {
-      if (random_() % 2) command += bytes_of(tail);
-      return command.replace(offsetof(gpu_command_header, bytes), 4, bytes_of(static_cast<uint32_t>(command.size())));
+    const auto with_tail = [&](const std::string &command, const auto &tail) {
+      return random_() % 2 ? ended_with(command, tail) : command;
     };
     const gpu_rows rows{nonsense(), nonsense(), nonsense()};
     const auto space = [&] { return static_cast<gpu_space>(random_() % 3); };
@@ -88,11 +89,13 @@ class CarelessDriver : public sc_core::sc_module {
         with_tail(launch_command(launch_of(one_of({STORE_INDEX, COUNT_THREADS}), 3, 40), "", bytes_of(nonsense())),
                   gpu_launch_options{}),
         with_tail(copy_command(space(), 0x4000, space(), 0x6000, one_of({0, 4, 5000})), rows),
-        with_tail(bytes_of(gpu_fill_command{{GPU_COMMAND_FILL}, 0x4000, one_of({0, 4, 5000}), space(), 1}), rows),
+        with_tail(bytes_of(gpu_fill_command{
+                      {GPU_COMMAND_FILL, sizeof(gpu_fill_command)}, 0x4000, one_of({0, 4, 5000}), space(), 1}),
+                  rows),
         invalidate_command(0),
         timestamp_command(0x4000),
         signal_command(GPU_SIGNAL_WRITE | GPU_SIGNAL_INTERRUPT, nonsense(), 1),
-        bytes_of(gpu_wait_command{{GPU_COMMAND_WAIT, sizeof(gpu_wait_command)}, 0x4000, 0}),
+        wait_command(0x4000, 0),
         bytes_of(gpu_clone_command{{GPU_COMMAND_CLONE, sizeof(gpu_clone_command)}, 0x4000, 0x6000, 2, 0})};
     std::string command = commands[random_() % std::size(commands)];
     for (uint64_t count = random_() % 3; count--;) {

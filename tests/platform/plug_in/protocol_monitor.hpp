@@ -43,6 +43,7 @@ class ProtocolMonitor : public sc_core::sc_module, tlm::tlm_fw_transport_if<>, t
     unsigned bytes;
   };
 
+  static sc_core::sc_time copy_of_time() { return sc_core::sc_time_stamp(); }
   static void require(Violations &culprit, bool rule_holds, const char *violation) {
     if (!rule_holds) culprit.insert(violation);
   }
@@ -55,7 +56,8 @@ class ProtocolMonitor : public sc_core::sc_module, tlm::tlm_fw_transport_if<>, t
     require(culprit, payload.get_data_ptr() && payload.get_data_length(), "there was no data");
     require(culprit, payload.get_streaming_width(), "the streaming width was 0");
     require(culprit, !payload.has_mm() || payload.get_ref_count(), "a payload was not acquired");
-    open_[&payload] = {REQUESTED, time, payload.get_command(), payload.get_data_ptr(), payload.get_data_length()};
+    open_.insert_or_assign(&payload, Transaction{REQUESTED, time, payload.get_command(), payload.get_data_ptr(),
+                                                 payload.get_data_length()});
     if (payload.has_mm()) pooled_.insert(&payload);
     transactions++;
     most_at_once = std::max<uint64_t>(most_at_once, open_.size());
@@ -107,7 +109,7 @@ class ProtocolMonitor : public sc_core::sc_module, tlm::tlm_fw_transport_if<>, t
   }
 
   tlm::tlm_sync_enum nb_transport_fw(Payload &payload, tlm::tlm_phase &phase, sc_core::sc_time &delay) override {
-    const sc_core::sc_time now = sc_core::sc_time_stamp();
+    const sc_core::sc_time now = copy_of_time();
     if (phase != tlm::BEGIN_REQ) {
       require(by_initiator, phase == tlm::END_RESP && response_ == &payload, "an initiator's phase came out of turn");
       if (open_.count(&payload)) end(by_initiator, payload, now + delay);
@@ -148,7 +150,7 @@ class ProtocolMonitor : public sc_core::sc_module, tlm::tlm_fw_transport_if<>, t
   }
 
   unsigned transport_dbg(Payload &payload) override {
-    const sc_core::sc_time now = sc_core::sc_time_stamp();
+    const sc_core::sc_time now = copy_of_time();
     const unsigned bytes = out->transport_dbg(payload);
     require(by_target, bytes <= payload.get_data_length() && sc_core::sc_time_stamp() == now,
             "debug transport overran or waited");
