@@ -35,7 +35,7 @@ TEST_P(Scheme, GivesRightAnswersAndCountersThatAddUp) {
   ASSERT_EQ(outcome.out, "done\n") << outcome;
   const Counters counters = read_stats(folder.path("stats")).counters;
   const auto count = [&](const std::string &name) { return counters.at("gpu.atomics." + name); };
-  uint64_t waits = 0, warp_cycles = counters.at("gpu.warp_instructions");
+  uint64_t waits = 0, warp_cycles = counters.at("gpu.warp_instructions") - counters.at("gpu.sm.fused_instructions");
   for (const auto &[key, value] : counters) {
     waits += contains(key, "gpu.atomics.waits.") ? value : 0;
     warp_cycles += contains(key, "gpu.sm.stall.") ? value : 0;
