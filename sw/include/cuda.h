@@ -5,3 +5,4 @@
 #include "cuda_runtime.h"
 
 #define CUDA_VERSION CUDART_VERSION
+#define CUDA_SUCCESS cudaSuccess  // programs compare the runtime's results with it too

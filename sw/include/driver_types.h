@@ -8,6 +8,45 @@
 
 #include <stddef.h>
 
+// No call returns these, but programs name them, as in a switch over all errors.
+#define GPUVP_UNUSED_CUDA_ERRORS(X)                                                 \
+  X(cudaErrorProfilerDisabled, 5, "profiler disabled")                              \
+  X(cudaErrorProfilerNotInitialized, 6, "profiler not initialized")                 \
+  X(cudaErrorProfilerAlreadyStarted, 7, "profiler already started")                 \
+  X(cudaErrorProfilerAlreadyStopped, 8, "profiler already stopped")                 \
+  X(cudaErrorAddressOfConstant, 22, "invalid address of constant")                  \
+  X(cudaErrorTextureFetchFailed, 23, "fetch from texture failed")                   \
+  X(cudaErrorTextureNotBound, 24, "texture not bound")                              \
+  X(cudaErrorSynchronizationError, 25, "synchronization error")                     \
+  X(cudaErrorMixedDeviceExecution, 28, "device emulation and execution were mixed") \
+  X(cudaErrorNotYetImplemented, 31, "feature not yet implemented")                  \
+  X(cudaErrorMemoryValueTooLarge, 32, "memory size or pointer value too large")     \
+  X(cudaErrorDuplicateVariableName, 43, "duplicate variable name")                  \
+  X(cudaErrorDuplicateTextureName, 44, "duplicate texture name")                    \
+  X(cudaErrorDuplicateSurfaceName, 45, "duplicate surface name")                    \
+  X(cudaErrorIncompatibleDriverContext, 49, "incompatible driver context")          \
+  X(cudaErrorPriorLaunchFailure, 53, "a prior launch failed")                       \
+  X(cudaErrorLaunchMaxDepthExceeded, 65, "launches nested too deeply")              \
+  X(cudaErrorLaunchFileScopedTex, 66, "a nested launch uses a texture reference")   \
+  X(cudaErrorLaunchFileScopedSurf, 67, "a nested launch uses a surface reference")  \
+  X(cudaErrorSyncDepthExceeded, 68, "synchronization nested too deeply")            \
+  X(cudaErrorLaunchPendingCountExceeded, 69, "too many nested launches pending")    \
+  X(cudaErrorStartupFailure, 127, "the runtime failed to start")                    \
+  X(cudaErrorMapBufferObjectFailed, 205, "mapping of buffer object failed")         \
+  X(cudaErrorUnmapBufferObjectFailed, 206, "unmapping of buffer object failed")     \
+  X(cudaErrorECCUncorrectable, 214, "uncorrectable ECC error encountered")          \
+  X(cudaErrorDeviceAlreadyInUse, 216, "device already in use")                      \
+  X(cudaErrorPeerAccessUnsupported, 217, "peer access is not supported")            \
+  X(cudaErrorInvalidPtx, 218, "invalid PTX")                                        \
+  X(cudaErrorInvalidGraphicsContext, 219, "invalid graphics context")               \
+  X(cudaErrorNvlinkUncorrectable, 220, "uncorrectable NVLink error")                \
+  X(cudaErrorJitCompilerNotFound, 221, "PTX compiler not found")                    \
+  X(cudaErrorSharedObjectSymbolNotFound, 302, "shared object symbol not found")     \
+  X(cudaErrorSharedObjectInitFailed, 303, "shared object initialization failed")    \
+  X(cudaErrorOperatingSystem, 304, "operating system call failed")                  \
+  X(cudaErrorTooManyPeers, 711, "too many peers")                                   \
+  X(cudaErrorApiFailureBase, 10000, "unhandled driver error")
+
 // X(name, number, what cudaGetErrorString says)
 #define GPUVP_CUDA_ERRORS(X)                                                                                  \
   X(cudaSuccess, 0, "no error")                                                                               \
@@ -57,7 +96,8 @@
   X(cudaErrorCooperativeLaunchTooLarge, 720, "too many blocks in cooperative launch")                         \
   X(cudaErrorNotPermitted, 800, "operation not permitted")                                                    \
   X(cudaErrorNotSupported, 801, "operation not supported")                                                    \
-  X(cudaErrorUnknown, 999, "unknown error")
+  X(cudaErrorUnknown, 999, "unknown error")                                                                   \
+  GPUVP_UNUSED_CUDA_ERRORS(X)
 
 #define GPUVP_CUDA_ERROR_VALUE(name, number, text) name = (number),
 enum cudaError { GPUVP_CUDA_ERRORS(GPUVP_CUDA_ERROR_VALUE) };

@@ -1,4 +1,5 @@
 // The runtime's calls, with good arguments and bad. Expects the machine `small`, with any memory and pages.
+#include <cuda.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -72,6 +73,8 @@ static void errors() {
   CHECK(cudaPeekAtLastError() == cudaErrorInvalidDevice && cudaGetLastError() == cudaErrorInvalidDevice);
   CHECK(cudaGetLastError() == cudaSuccess);
   CHECK(strcmp(cudaGetErrorName(static_cast<cudaError_t>(700)), "cudaErrorIllegalAddress") == 0);
+  CHECK(strcmp(cudaGetErrorName(cudaErrorTooManyPeers), "cudaErrorTooManyPeers") == 0 &&
+        cudaSetDevice(0) == CUDA_SUCCESS);
   CHECK(strcmp(cudaGetErrorString(cudaErrorMemoryAllocation), "out of memory") == 0);
   CHECK(strcmp(cudaGetErrorString(static_cast<cudaError_t>(998)), "unrecognized error code") == 0);
 }
