@@ -44,15 +44,17 @@ static __device__ __forceinline__ unsigned read_channel(const gpuvp_texture &sou
   return as_word(__builtin_fmaxf((float)value / (float)((size ? 0xffff : 0xff) >> is_signed), -1));
 }
 
-// An index below 0 stands for the border.
-template <int CHANNELS>
+// An index below 0 stands for the border. IS_WORDS says that a texel is stored just as it is returned.
+template <int CHANNELS, bool IS_WORDS = false>
 static __device__ __forceinline__ Words<CHANNELS> read_texel(const gpuvp_texture &source, int x, int y, int slice) {
   Words<CHANNELS> result;
-  const char *texel = source.texels + slice * source.slice_bytes + (size_t)y * source.row_bytes +
-                      (size_t)x * (source.channels << (source.channel_format & GPUVP_CHANNEL_SIZE));
+  unsigned bytes = IS_WORDS ? sizeof result : source.channels << (source.channel_format & GPUVP_CHANNEL_SIZE);
+  const char *texel = source.texels + slice * source.slice_bytes + (long)y * source.row_bytes + (long)x * bytes;
+  bool is_border = (x | y | slice) < 0;
+  const unsigned *words = is_border ? source.border : (const unsigned *)texel;
 #pragma unroll
   for (int channel = 0; channel < CHANNELS; channel++) {
-    result.word[channel] = (x | y | slice) < 0 ? source.border[channel] : read_channel(source, texel, channel);
+    result.word[channel] = IS_WORDS || is_border ? words[channel] : read_channel(source, texel, channel);
   }
   return result;
 }
@@ -73,41 +75,60 @@ struct Span {
 
 // As on NVIDIA's GPUs, a weight has eight bits after the point.
 static __device__ __forceinline__ Span locate(const gpuvp_texture &source, int axis, float coordinate, bool filters) {
-  int size = source.size[axis], mode = source.address_modes[axis];
-  if (mode == cudaAddressModeWrap) coordinate -= __builtin_floorf(coordinate);
-  if (mode == cudaAddressModeMirror) coordinate -= 2 * __builtin_floorf(coordinate / 2);
-  if (source.has_normalized_coordinates) coordinate *= (float)size;
-  float place = coordinate == coordinate ? clamp_place(coordinate, -1, 2 * (float)size) : 0;
-  if (mode == cudaAddressModeWrap && !filters) place = __builtin_fminf(place, (float)size - 0.5f);
-  int fixed = filters ? (int)__builtin_floorf(place * 256 + 0.5f) - 128 : (int)__builtin_floorf(place) * 256;
-  return {resolve(fixed >> 8, size, mode), resolve((fixed >> 8) + 1, size, mode), (float)(fixed & 255) / 256};
+  int size = source.size[axis];
+  float place = coordinate == coordinate ? coordinate : 0;
+  if (source.has_normalized_coordinates) {
+    int mode = source.address_modes[axis];
+    if (mode == cudaAddressModeWrap) place -= __builtin_floorf(place);
+    if (mode == cudaAddressModeMirror) place -= 2 * __builtin_floorf(place / 2);
+    place *= (float)size;
+  }
+  // A filter measures from the middles of texels, and rounds to nearest.
+  int fixed = (int)__builtin_floorf(clamp_place(place, -1, 2 * (float)size) * 256 + (filters ? -127.5f : 0));
+  Span span = {fixed >> 8, (fixed >> 8) + 1, (float)(fixed & 255) / 256};
+  if (__builtin_expect((unsigned)span.first >= (unsigned)size - 1, false)) {
+    span.first = resolve(span.first, size, source.address_modes[axis]);
+    span.second = resolve(span.second, size, source.address_modes[axis]);
+  }
+  return span;
+}
+
+// The bits of `corner` choose between each axis's two texels.
+template <int CHANNELS, bool IS_WORDS>
+static __device__ __forceinline__ void mix_in(Words<CHANNELS> &sum, const gpuvp_texture &source, Span across, Span down,
+                                              Span deep, int corner) {
+  float weight = (corner & 1 ? across.weight : 1 - across.weight) * (corner & 2 ? down.weight : 1 - down.weight) *
+                 (corner & 4 ? deep.weight : 1 - deep.weight);
+  Words<CHANNELS> texel =
+      read_texel<CHANNELS, IS_WORDS>(source, corner & 1 ? across.second : across.first,
+                                     corner & 2 ? down.second : down.first, corner & 4 ? deep.second : deep.first);
+#pragma unroll
+  for (int channel = 0; channel < CHANNELS; channel++) {
+    unsigned value = weight != 0 ? texel.word[channel] : 0;  // so that a neighbouring infinity makes no NaN
+    sum.word[channel] = as_word(as_float(sum.word[channel]) + weight * as_float(value));
+  }
 }
 
 // With fewer than three axes, `slice` says which layer or face. Out of line, since kernels often fetch many times.
 template <int CHANNELS, int AXES>
 static __device__ __attribute__((noinline, pure)) Words<CHANNELS> sample(const gpuvp_texture &source, float x, float y,
                                                                          float z, int slice) {
-  Words<CHANNELS> result = {};
-  if (!source.texels) return result;
+  Words<CHANNELS> sum = {};
+  if (!source.texels) return sum;
   bool filters = source.is_filtered;
   Span across = locate(source, 0, x, filters);
   Span down = AXES > 1 ? locate(source, 1, y, filters) : Span{0, 0, 0};
   Span deep = AXES > 2 ? locate(source, 2, z, filters) : Span{slice, slice, 0};
-#pragma nounroll
-  for (int corner = 0; corner < 1 << AXES; corner++) {
-    float weight = (corner & 1 ? across.weight : 1 - across.weight) * (corner & 2 ? down.weight : 1 - down.weight) *
-                   (corner & 4 ? deep.weight : 1 - deep.weight);
-    Words<CHANNELS> texel =
-        read_texel<CHANNELS>(source, corner & 1 ? across.second : across.first, corner & 2 ? down.second : down.first,
-                             corner & 4 ? deep.second : deep.first);
-    if (!filters) return texel;
+  if ((source.channel_format & GPUVP_CHANNEL_SIZE) == 2 && source.channels == CHANNELS) {
+    if (!filters) return read_texel<CHANNELS, true>(source, across.first, down.first, deep.first);
 #pragma unroll
-    for (int channel = 0; channel < CHANNELS; channel++) {
-      float part = weight != 0 ? weight * as_float(texel.word[channel]) : 0;  // even of an infinity
-      result.word[channel] = as_word(as_float(result.word[channel]) + part);
-    }
+    for (int corner = 0; corner < 1 << AXES; corner++) mix_in<CHANNELS, true>(sum, source, across, down, deep, corner);
+    return sum;
   }
-  return result;
+  if (!filters) return read_texel<CHANNELS>(source, across.first, down.first, deep.first);
+#pragma nounroll
+  for (int corner = 0; corner < 1 << AXES; corner++) mix_in<CHANNELS, false>(sum, source, across, down, deep, corner);
+  return sum;
 }
 
 // One channel of the four texels that filtering would mix.
