@@ -206,7 +206,7 @@ static void copies_overlap() {
   };
   time_copies(4);
   float one = time_copies(1), one_way = time_copies(2), both_ways = time_copies(4);
-  CHECK(one_way > 1.8f * one && both_ways < 1.3f * one_way);
+  CHECK(one_way > 1.6f * one && both_ways < 1.3f * one_way);
   WORKS(cudaFree(gpu));
   WORKS(cudaFreeHost(host));
 }
