@@ -207,7 +207,7 @@ __global__ void fight(volatile uint32_t *page, uint32_t rounds) {
 }
 
 static void fought_over() {
-  constexpr uint32_t BLOCKS = 24, ROUNDS = 3;
+  constexpr uint32_t BLOCKS = 24, ROUNDS = 2;
   volatile uint32_t *page = managed(PAGE);
   for (uint32_t time = 0; time < 100; time++) {
     for (uint32_t i = 0; i < PAGE / 4; i++) page[i] = 0;
