@@ -113,6 +113,19 @@ GPUVP_PRECISIONS(rnorm4d, 4)
 #undef GPUVP_PRECISIONS
 #undef GPUVP_LIBRARY
 
+GPUVP_DEVICE double norm(int count, const double *x) {
+  double length = 0;
+  for (int i = 0; i < count; i++) length = hypot(length, x[i]);
+  return length;
+}
+GPUVP_DEVICE float normf(int count, const float *x) {
+  float length = 0;
+  for (int i = 0; i < count; i++) length = hypotf(length, x[i]);
+  return length;
+}
+GPUVP_DEVICE double rnorm(int count, const double *x) { return 1 / norm(count, x); }
+GPUVP_DEVICE float rnormf(int count, const float *x) { return 1 / normf(count, x); }
+
 GPUVP_DEVICE float __gpuvp_fast_expf(float x) { return __gpuvp_special<KERNEL_SPECIAL_EXP2>(x * (float)M_LOG2E); }
 GPUVP_DEVICE float __gpuvp_fast_exp10f(float x) {
   return __gpuvp_special<KERNEL_SPECIAL_EXP2>(x * (float)(M_LN10 / M_LN2));

@@ -24,17 +24,20 @@ namespace details {
 
 enum { TILE_SIDE = 8, DEPTH = 16, LANES = 32 };
 
-// What one register holds of a tile.
+// What one register holds of a tile of sums. It is kept as a vector, since only from one of those can the compiler
+// take elements without going through the stack.
 template <class T>
 struct Register;
 template <>
 struct Register<float> {
-  typedef double Sums;
+  typedef float Sums __attribute__((vector_size(8)));
+  typedef double Operand;
   enum { GROUP = KERNEL_GROUP_MATRIX_SINGLE };
 };
 template <>
 struct Register<__half> {
-  typedef float Sums;
+  typedef _Float16 Sums __attribute__((vector_size(4)));
+  typedef float Operand;
   enum { GROUP = KERNEL_GROUP_MATRIX_HALF };
 };
 
@@ -140,7 +143,8 @@ GPUVP_DEVICE void load_matrix_sync(fragment<accumulator, M, N, K, T> &c, const T
   for (unsigned tile = 0; tile < c.num_elements / 2; tile++) {
     const T *place = details::place_of<N / details::TILE_SIDE>(from, tile, stride, layout);
     if (layout == mem_row_major) {
-      c.tiles[tile] = *(const typename details::Register<T>::Sums *)place;
+      c.tiles[tile] = __builtin_bit_cast(typename details::Register<T>::Sums,
+                                         *(const typename details::Register<T>::Operand *)place);
     } else {
       c.x[2 * tile] = place[0], c.x[2 * tile + 1] = place[stride];
     }
@@ -154,7 +158,8 @@ GPUVP_DEVICE void store_matrix_sync(T *to, const fragment<accumulator, M, N, K, 
   for (unsigned tile = 0; tile < d.num_elements / 2; tile++) {
     T *place = details::place_of<N / details::TILE_SIDE>(to, tile, stride, layout);
     if (layout == mem_row_major) {
-      *(typename details::Register<T>::Sums *)place = d.tiles[tile];
+      *(typename details::Register<T>::Operand *)place =
+          __builtin_bit_cast(typename details::Register<T>::Operand, d.tiles[tile]);
     } else {
       place[0] = d.x[2 * tile], place[stride] = d.x[2 * tile + 1];
     }
@@ -177,10 +182,12 @@ GPUVP_DEVICE void mma_sync(fragment<accumulator, M, N, K, D> &d, const fragment<
   __syncwarp(~0u);
 #pragma unroll
   for (int tile = 0; tile < sums.num_elements / 2; tile++) {
+    auto operand = __builtin_bit_cast(typename details::Register<Sum>::Operand, sums.tiles[tile]);
     asm volatile(".insn r4 %3, %4, %5, %0, %1, %2, %0"
-                 : "+f"(sums.tiles[tile])
+                 : "+f"(operand)
                  : "r"(a.tiles[tile / COLUMNS]), "r"(b.tiles[tile % COLUMNS]), "i"(KERNEL_OPCODE_WARP),
                    "i"(details::Register<Sum>::GROUP), "i"(LAYOUT));
+    sums.tiles[tile] = __builtin_bit_cast(typename details::Register<Sum>::Sums, operand);
   }
   details::convert(d, sums);
   if (!saturate_to_finite) return;

@@ -183,3 +183,16 @@ bool compile_source(struct job *job, const struct input *source, const char *obj
   show_messages(messages);
   return compiled;
 }
+
+bool preprocess_source(struct job *job, const struct input *source) {
+  const struct options *options = job->options;
+  word_list command = {0};
+  start_command(job, &command, source->kind);
+  words_add(&command, options->preprocess_flag, "-Wno-unused-command-line-argument");
+  words_add_list(&command, &options->host_flags);
+  words_add_list(&command, &options->dependency_flags);
+  end_command(&command, source, options->output ? options->output : "-");
+  bool done = run_command(&command, (struct run_options){.verbose = options->verbose});
+  words_free(&command);
+  return done;
+}

@@ -52,7 +52,8 @@ static bool compile_each(struct job *job) {
   LIST_EACH (input, options->inputs) {
     if (!input_is_source(input->kind)) continue;
     const char *object = options->output ? options->output : job_replace_suffix(job, base_name(input->name), ".o");
-    if (!compile_source(job, input, object, object)) return false;
+    if (!(options->preprocess_flag ? preprocess_source(job, input) : compile_source(job, input, object, object)))
+      return false;
   }
   return true;
 }
@@ -100,6 +101,11 @@ int compiler_main(int count, const char *const words[]) {
     options_print_help();
   } else if (succeeded && options.version) {
     puts("gpuvp cc " GPUVP_VERSION);
+  } else if (succeeded && options.asks_gcc_version) {
+    word_list command = {0};
+    words_add(&command, GPUVP_RISCV_GXX, "-dumpfullversion");
+    succeeded = run_command(&command, (struct run_options){0});
+    words_free(&command);
   } else if (succeeded) {
     succeeded = build(&options);
   }

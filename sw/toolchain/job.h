@@ -23,6 +23,8 @@ const char *job_replace_suffix(struct job *job, const char *path, const char *su
 
 // `result` is what the user asked for, which is the object or the program. Dependency files are named after it.
 bool compile_source(struct job *job, const struct input *source, const char *object, const char *result);
+// For -E, -M and -MM. Writes to the output file, or else to stdout.
+bool preprocess_source(struct job *job, const struct input *source);
 
 // `objects` has a file for each input, in their order, and NULL for a library.
 bool link_program(struct job *job, const char *const objects[], const char *output);

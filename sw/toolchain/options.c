@@ -13,6 +13,7 @@
 enum action {
   OUTPUT,
   COMPILE_ONLY,
+  PREPROCESS_ONLY,
   ARCHIVE,
   DEVICE_LINK,
   LANGUAGE,
@@ -38,6 +39,7 @@ enum action {
   RESOURCE_USAGE,
   VERBOSE,
   VERSION,
+  GCC_QUERY,
   HELP,
   IGNORE,
   REFUSE,
@@ -76,6 +78,9 @@ static const struct flag FLAGS[] = {
     {{"-L", "--library-path"}, "FOLDER", LIBRARY_FOLDER, "search for libraries there"},
     {{"-Xcompiler", "--compiler-options"}, "FLAG,...", HOST_COMPILER, "flags for the host's compiler"},
     {{"-Xlinker", "--linker-options"}, "FLAG,...", LINKER, "flags for the host's linker"},
+    {{"-E", "--preprocess"}, NULL, PREPROCESS_ONLY, "write the preprocessed host code, and compile nothing"},
+    {{"-M", "--generate-dependencies"}, NULL, PREPROCESS_ONLY, "write a rule for make, and compile nothing"},
+    {{"-MM", "--generate-nonsystem-dependencies"}, NULL, PREPROCESS_ONLY, "the same, without system headers"},
     {{"-MD"}, NULL, DEPENDENCIES, "also write the headers that a source includes, for make"},
     {{"-MMD"}, NULL, DEPENDENCIES, "the same, without system headers"},
     {{"-MP"}, NULL, DEPENDENCIES, "and an empty rule for each header"},
@@ -89,6 +94,7 @@ static const struct flag FLAGS[] = {
     {{"--device-elf"}, "FILE", DEVICE_ELF, "also write the linked device code, for a disassembler"},
     {{"-v", "--verbose"}, NULL, VERBOSE, "print each command that is run"},
     {{"-V", "--version"}, NULL, VERSION, "print the version"},
+    {{"-dumpversion", "-dumpfullversion"}, NULL, GCC_QUERY, "print the version of GCC whose libraries are linked"},
     {{"-h", "--help"}, NULL, HELP, "print this"},
 
     {{"-arch", "--gpu-architecture"}, "", IGNORE, NULL},
@@ -220,6 +226,10 @@ static bool apply(struct options *options, const struct flag *flag, const char *
   switch (flag->action) {
   case OUTPUT: options->output = value; break;
   case COMPILE_ONLY: options->compile_only = true; break;
+  case PREPROCESS_ONLY:
+    options->preprocess_flag = flag->names[0];
+    options->compile_only = true;
+    break;
   case ARCHIVE: options->archive = true; break;
   case DEVICE_LINK: options->device_link_only = true; break;
   case LANGUAGE:
@@ -265,6 +275,7 @@ static bool apply(struct options *options, const struct flag *flag, const char *
   case DEVICE_ELF: options->device_elf = value; break;
   case RESOURCE_USAGE: options->resource_usage = true; break;
   case VERBOSE: options->verbose = true; break;
+  case GCC_QUERY: options->asks_gcc_version = true; break;
   case VERSION: options->version = true; break;
   case HELP: options->help = true; break;
   case IGNORE: break;
@@ -355,7 +366,7 @@ bool options_parse(struct options *options, int count, const char *const words[]
     if (flag->value && (!value || !*value)) return report_error("%s needs a value", flag->names[0]);
     if (!apply(options, flag, value ? value : "")) return false;
   }
-  return options->help || options->version || check_inputs(options);
+  return options->help || options->version || options->asks_gcc_version || check_inputs(options);
 }
 
 void options_free(struct options *options) {

@@ -33,7 +33,8 @@ struct options {
   word_list library_folders;
   bool optimises;  // -O has asked for it
   bool compile_only, archive, device_link_only, kernel_image, resource_usage, verbose, help, version;
-  bool names_dependency_file, names_dependency_target;
+  const char *preprocess_flag;  // -E, -M or -MM
+  bool asks_gcc_version, names_dependency_file, names_dependency_target;
 };
 
 enum input_kind input_kind_of(const char *path);

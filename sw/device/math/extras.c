@@ -80,3 +80,7 @@ float __gpuvp_norm3df(float a, float b, float c) { return (float)__gpuvp_norm3d(
 float __gpuvp_rnorm3df(float a, float b, float c) { return (float)__gpuvp_rnorm3d(a, b, c); }
 float __gpuvp_norm4df(float a, float b, float c, float d) { return (float)__gpuvp_norm4d(a, b, c, d); }
 float __gpuvp_rnorm4df(float a, float b, float c, float d) { return (float)__gpuvp_rnorm4d(a, b, c, d); }
+
+// The C library's would parse the tag, and for that need a process.
+double __gpuvp_nan(const char *tag __attribute__((unused))) { return NAN; }
+float __gpuvp_nanf(const char *tag __attribute__((unused))) { return NAN; }

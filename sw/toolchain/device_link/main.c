@@ -42,6 +42,7 @@ static bool link_device_code(int count, char **arguments) {
   EACH_FUNCTION (function, program.module) batch_loads(&program, function);
   if (!lower_wide_and_constant_accesses(&program)) return false;
   lower_casts_and_roundings(&program);
+  keep_matrix_tiles_packed(&program);
   use_gpu_instructions(&program);
   EACH_FUNCTION (function, program.module) keep_shared_bases(&program, function);
   EACH_FUNCTION (function, program.module) order_blocks(function);

@@ -68,6 +68,9 @@ void define_shifts_and_casts(struct program *program);
 void lower_casts_and_roundings(struct program *program);
 void replace_instructions(struct program *program, LLVMValueRef (*build)(struct program *, LLVMValueRef));
 
+// matrix_tiles.c
+void keep_matrix_tiles_packed(struct program *program);
+
 // math_library.c
 bool link_math_library(struct program *program, const char *device_library);
 

@@ -173,12 +173,23 @@ TEST_F(Compiler, BuildsAsAMakefileWould) {
                   "-arch=sm_70", "-gencode", "arch=compute_70,code=sm_70", "-rdc=true", "-lineinfo", "-m64"});
   EXPECT_TRUE(contains(folder.read("kernel.d"), "kernel.o: kernel.cpp"));
   EXPECT_TRUE(contains(folder.read("kernel.d"), "my\\ headers/base.h"));
+  EXPECT_TRUE(contains(cc({"-x", "cu", "-M", "kernel.cpp", "-I", "my headers"}).out, "my\\ headers/base.h"));
+  EXPECT_TRUE(contains(cc({"-E", "kernel.cpp", "-I", "my headers"}).out, "*out = 30 + EXTRA"));
+  EXPECT_GE(std::stoi(cc({"-dumpversion"}).out), 12);
   expect_success({"-lib", "kernel.o", "-o", "libkernel.a"});
   expect_success({"-dlink", "kernel.o", "-o", "link.o"});
   expect_success({"-L.", "-lkernel", "main.c", "link.o", "-Wextra", "-fPIC", "-pthread", "-msse2", "-Xcompiler",
                   "-Wall,-march=native,-DHOST=2", "-lcudart", "-lm", "-o", "program"});
   Outcome outcome = run_gpuvp({"run", "--config", "small", folder.path("program")});
   EXPECT_EQ(outcome.status, 42) << outcome;
+}
+
+TEST_F(Compiler, TakesFastMathematicsOnRequest) {
+  folder.write("a.cu", R"(
+    __global__ void f(float x) { printf("%g %g %g\n", fabsf(powf(-x, x)), sqrtf(8 * x), 1 / x); }
+    int main() { f<<<1, 1>>>(2); })");
+  expect_success({"a.cu", "--use_fast_math"});
+  EXPECT_EQ(run_gpuvp({"run", "--config", "small", folder.path("a.out")}).out, "nan 4 0.5\n");
 }
 
 TEST_F(Compiler, GivesTheSameBytesEachTime) {

@@ -59,14 +59,15 @@ __global__ void integers() {
 // X(function, lowest and highest power of two to try, error allowed in units of the last place)
 #define SINGLE_FUNCTIONS(X)                                                                            \
   X(exp, -30, 7, 2)                                                                                    \
-  X(exp2, -30, 8, 1) X(exp10, -30, 6, 2) X(log, -149, 127, 1.5) X(log, -1, 1, 1.5) X(log2, -2, 2, 2)   \
-      X(log10, -2, 2, 2.5) X(sin, -10, 17, 2) X(cos, -10, 17, 2) X(sin, 15, 127, 2) X(tan, -10, 30, 4) \
-          X(tanh, -20, 5, 2.5) X(rsqrt, -149, 127, 1)
+  X(exp2, -30, 8, 1)                                                                                   \
+  X(exp10, -30, 6, 2) X(log, -149, 127, 1.5) X(log, -1, 1, 1.5) X(log2, -2, 2, 2) X(log10, -2, 2, 2.5) \
+      X(sin, -10, 17, 2) X(cos, -10, 17, 2) X(sin, 15, 127, 2) X(tan, -10, 30, 4) X(tanh, -20, 5, 2.5) \
+          X(rsqrt, -149, 127, 1)
 // The C library, which is the judge, is itself up to a unit out.
-#define DOUBLE_FUNCTIONS(X)                                                                         \
-  X(exp, -30, 10, 1)                                                                                \
-  X(log, -1074, 1023, 1) X(log, -1, 1, 1) X(sin, -10, 17, 2) X(cos, -10, 17, 2) X(cos, 15, 1023, 2) \
-      X(rsqrt, -200, 200, 2)
+#define DOUBLE_FUNCTIONS(X) \
+  X(exp, -30, 10, 1)        \
+  X(log, -1074, 1023, 1)    \
+  X(log, -1, 1, 1) X(sin, -10, 17, 2) X(cos, -10, 17, 2) X(cos, 15, 1023, 2) X(rsqrt, -200, 200, 2)
 
 constexpr int SAMPLES = 512;
 
@@ -129,6 +130,8 @@ __global__ void other_functions() {
                is_near(erfcx(1.0), 0.427583576155807, 1e-15));
   DEVICE_CHECK(is_near(cyl_bessel_i0(hidden(1.0)), 1.2660658777520084, 1e-15));
   DEVICE_CHECK(is_near(cyl_bessel_i1(hidden(-20.0)), cyl_bessel_i1(hidden(-19.999999999999)), 2e-12));
+  const double sides[] = {hidden(2.0), 3, 6};
+  DEVICE_CHECK(is_near(norm(3, sides), 7, 1e-15) && isnan(nanf("")) && isnan(::nan("")));
   DEVICE_CHECK(norm3d(hidden(0x2p1000), 0x3p1000, 0x6p1000) == 0x7p1000 && rhypotf(hidden(3.0f), 4) == 0.2f);
 }
 
