@@ -84,9 +84,11 @@ TEST_F(DriverStreams, KernelsThatMayRunTogetherShareNoStacks) {
   const uint64_t fence = hold(first);
   start(client, first, 1, 1024);
   start(client, second, 2, 1024);
-  start(client, third, 3, 15 << 10);  // there is no room for this one beside the others
   EXPECT_EQ(run(), std::set<uint64_t>{2});
   EXPECT_EQ(gpu.launches.at(0).command.stack_address, GPUVP_STACK_POOL_START + (1 << 20));
+  start(client, third, 3, 15 << 10);  // there is no room for this one beside the others
+  EXPECT_EQ(gpu.launches.size(), 1u);
+  EXPECT_EQ(run(), std::set<uint64_t>{});
   release(fence);
   EXPECT_EQ(run(), (std::set<uint64_t>{1, 3}));
 }
