@@ -197,13 +197,16 @@ static void streams() {
 }
 
 // Each block counts in a word of its own and in a shared one, and the host in a third, all on one page. Nobody goes on
-// to the next round until everybody has seen everybody else's.
+// to the next round until everybody has seen everybody else's, and all count their polls in the page too, so that it
+// is being written whenever it is taken away.
 __global__ void fight(volatile uint32_t *page, uint32_t rounds) {
+  uint32_t polls = 0;
   for (uint32_t round = 1; round <= rounds; round++) {
     page[2 + blockIdx.x] += 1;
     atomicAdd((uint32_t *)page + 1, 1);
-    while (page[0] < round) continue;
+    for (; page[0] < round; polls++) page[100 + blockIdx.x] += 1;
   }
+  page[200 + blockIdx.x] = polls;
 }
 
 static void fought_over() {
@@ -219,7 +222,9 @@ static void fought_over() {
     }
     WORKS(cudaDeviceSynchronize());
     CHECK(page[1] == ROUNDS * BLOCKS && page[1000] == polls);
-    for (uint32_t block = 0; block < BLOCKS; block++) CHECK(page[2 + block] == ROUNDS);
+    for (uint32_t block = 0; block < BLOCKS; block++) {
+      CHECK(page[2 + block] == ROUNDS && page[100 + block] == page[200 + block]);
+    }
   }
 }
 
