@@ -8,15 +8,6 @@ INLINE uint64_t bits_of(double x) { return BIT_CAST(uint64_t, double, x); }
 INLINE double double_of(uint64_t bits) { return BIT_CAST(double, uint64_t, bits); }
 INLINE double power_of_two(int64_t exponent) { return double_of((uint64_t)(exponent + 1023) << 52); }
 
-// The coefficients go from the highest power to the lowest.
-INLINE double horner(double x, const double *coefficients, unsigned count) {
-  double sum = coefficients[0];
-#pragma clang loop unroll(full)
-  for (unsigned i = 1; i < count; i++) sum = fma(sum, x, coefficients[i]);
-  return sum;
-}
-#define POLYNOMIAL(x, coefficients) horner(x, coefficients, sizeof(coefficients) / sizeof(double))
-
 double __gpuvp_exp(double x) {
   static const double SERIES[] = {
       1. / 6227020800, 1. / 479001600, 1. / 39916800, 1. / 3628800, 1. / 362880, 1. / 40320, 1. / 5040,

@@ -1,7 +1,8 @@
 // The mathematics that kernels use in place of the C library's: short code with few branches, in the manner and at
 // about the cost of NVIDIA's. The device linker calls __gpuvp_NAME wherever a kernel calls NAME, or __gpuvp_fast_NAME
 // under
-// --use_fast_math. Nothing here sets errno. Polynomials are Taylor's.
+// --use_fast_math. Nothing here sets errno. Polynomials with fractions for coefficients are Taylor's,
+// and the others interpolate at Chebyshev's nodes.
 #pragma once
 
 #include <math.h>
@@ -28,6 +29,15 @@
     To to;                        \
   }){value})                      \
       .to
+
+// The coefficients are an array, from the highest power to the lowest.
+#define POLYNOMIAL(x, coefficients)                                                                                \
+  ({                                                                                                               \
+    __typeof__(+(x)) at_ = (x), sum_ = (coefficients)[0];                                                          \
+    _Pragma("clang loop unroll(full)") for (unsigned i_ = 1; i_ < sizeof(coefficients) / sizeof sum_; i_++) sum_ = \
+        sum_ * at_ + (coefficients)[i_];                                                                           \
+    sum_;                                                                                                          \
+  })
 
 // Adding one of these rounds to a whole number, which is then in the sum's low bits.
 #define SINGLE_ROUNDER 0x1.8p23f

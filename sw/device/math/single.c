@@ -110,6 +110,34 @@ float __gpuvp_tanf(float x) {
   return sine_after(angle, 0) / sine_after(angle, 1);
 }
 
+// The angle of a point in the first quadrant, given the lesser of its coordinates over the greater.
+INLINE float angle_of(float ratio, bool is_steep) {
+  static const float SERIES[] = {-0.00238699731f, 0.0135077714f, -0.035871539f, 0.0625016944f, -0.0865688043f,
+                                 0.110337641f,    -0.142785687f, 0.199997393f,  -0.333333317f};
+  float z = ratio * ratio, angle = fmaf(ratio * z, POLYNOMIAL(z, SERIES), ratio);
+  return is_steep ? (float)M_PI_2 - angle : angle;
+}
+
+float __gpuvp_atanf(float x) {
+  float size = fabsf(x);
+  return copysignf(angle_of(size > 1 ? SPECIAL(RECIPROCAL, size) : size, size > 1), x);
+}
+
+float __gpuvp_atan2f(float y, float x) {
+  float least = fminf(fabsf(x), fabsf(y)), most = fmaxf(fabsf(x), fabsf(y));
+  float angle = angle_of(RARELY(least == most) ? (most == 0 ? 0.f : 1.f) : least / most, fabsf(y) > fabsf(x));
+  return RARELY(isnan(x) || isnan(y)) ? NAN : copysignf(signbit(x) ? (float)M_PI - angle : angle, y);
+}
+
+float __gpuvp_erff(float x) {
+  static const float NEAR[] = {7.87587505e-05f, -0.000801686428f, 0.00518908742f, -0.026854212f,
+                               0.112835947f,    -0.376126267f,    0.128379166f};
+  static const float LOG2_OF_TAIL[] = {2.36191023e-06f, -4.7552428e-05f, 0.000462008034f, -0.0029637298f, 0.0145392037f,
+                                       -0.0599811144f,  -1.21634303f,    -3.80722561f,    -2.66841669f};
+  if (!(fabsf(x) >= 1)) return fmaf(x, POLYNOMIAL(x * x, NEAR), x);
+  return copysignf(1 - SPECIAL(EXP2, POLYNOMIAL(fminf(fabsf(x), 4) - 1, LOG2_OF_TAIL)), x);
+}
+
 // As the intrinsics of sw/include/math_functions.h.
 float __gpuvp_fast_fdivf(float x, float y) { return x * SPECIAL(RECIPROCAL, y); }
 float __gpuvp_fast_sqrtf(float x) { return SPECIAL(ROOT, x); }

@@ -57,12 +57,13 @@ __global__ void integers() {
 }
 
 // X(function, lowest and highest power of two to try, error allowed in units of the last place)
-#define SINGLE_FUNCTIONS(X)                                                                            \
-  X(exp, -30, 7, 2)                                                                                    \
-  X(exp2, -30, 8, 1)                                                                                   \
-  X(exp10, -30, 6, 2) X(log, -149, 127, 1.5) X(log, -1, 1, 1.5) X(log2, -2, 2, 2) X(log10, -2, 2, 2.5) \
-      X(sin, -10, 17, 2) X(cos, -10, 17, 2) X(sin, 15, 127, 2) X(tan, -10, 30, 4) X(tanh, -20, 5, 2.5) \
-          X(rsqrt, -149, 127, 1)
+#define SINGLE_FUNCTIONS(X)                                                                             \
+  X(exp, -30, 7, 2)                                                                                     \
+  X(exp2, -30, 8, 1)                                                                                    \
+  X(exp10, -30, 6, 2)                                                                                   \
+  X(log, -149, 127, 1.5) X(log, -1, 1, 1.5) X(log2, -2, 2, 2) X(log10, -2, 2, 2.5) X(sin, -10, 17, 2)   \
+      X(cos, -10, 17, 2) X(sin, 15, 127, 2) X(tan, -10, 30, 4) X(tanh, -20, 5, 2.5) X(atan, -10, 10, 2) \
+          X(erf, -4, 3, 2) X(rsqrt, -149, 127, 1)
 // The C library, which is the judge, is itself up to a unit out.
 #define DOUBLE_FUNCTIONS(X) \
   X(exp, -30, 10, 1)        \
@@ -106,6 +107,9 @@ static void check_mathematics() {
       #name, [] __device__(double x) { return name(x); }, [](double x) { return name(x); }, __VA_ARGS__);
   SINGLE_FUNCTIONS(SINGLE)
   DOUBLE_FUNCTIONS(DOUBLE)
+  check_function<float>(
+      "angle", [] __device__(float x) { return atan2f(x, 1 - x); },
+      [](double x) { return atan2(x, (double)(float)(1 - x)); }, -6, 6, 3);
   check_function<float>(
       "cube", [] __device__(float x) { return powf(x, 3); }, [](double x) { return pow(x, 3); }, -60, 60, 0.51);
   check_function<float>(
