@@ -7,7 +7,6 @@ static LLVMValueRef add_pointer(struct program *program, struct variable variabl
   LLVMTypeRef type = LLVMPointerTypeInContext(program->context, 0);
   const char *link_name = format_text("%s%s", variable.link_name, KERNEL_IMAGE_MANAGED_SUFFIX);
   LLVMValueRef pointer = LLVMAddGlobal(program->module, type, link_name);
-  LLVMSetInitializer(pointer, LLVMConstNull(type));
   LLVMSetExternallyInitialized(pointer, true);
   LLVMSetGlobalConstant(pointer, true);
   LLVMSetVisibility(pointer, LLVMHiddenVisibility);
@@ -41,6 +40,8 @@ bool redirect_managed_variables(struct program *program) {
       return report_error("the address of __managed__ variable '%s' is not a constant, so it cannot initialise another",
                           program->variables.items[i].symbol);
     }
+    // Host code that never names the variable may have no stand-in for it, and the one in the image then serves.
+    LLVMSetInitializer(pointer, variable);
   }
   return true;
 }

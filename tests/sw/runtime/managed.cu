@@ -14,6 +14,8 @@ constexpr size_t KIB = 1024, MIB = KIB * KIB, PAGE = 4 * KIB, BLOCK = 2 * MIB;
 
 __managed__ int counter = 40;
 static __device__ __managed__ double table[3000] = {1.5, 2.5};
+template <class T>
+__managed__ T spare = 3;  // the host uses one instance, and device code two
 extern __managed__ int in_other_file;
 __global__ void double_other_files();
 
@@ -33,6 +35,7 @@ __global__ void sum(const volatile uint32_t *words, size_t count, size_t stride,
 __global__ void use_variables(int *same) {
   atomicAdd(&counter, 1);
   if (same == &counter) table[2999] = table[0] + table[1] + in_other_file;
+  if (threadIdx.x == 0) spare<int> += spare<char>;
 }
 
 static uint32_t *managed(size_t bytes) {
@@ -61,7 +64,7 @@ static void variables() {
     double_other_files<<<1, 1>>>();
     use_variables<<<1, 2>>>(&counter);
     WORKS(cudaDeviceSynchronize());
-    CHECK(counter == 43 - round && table[2999] == 14 && in_other_file == 10);
+    CHECK(counter == 43 - round && table[2999] == 14 && in_other_file == 10 && spare<int> == 6);
     int value = 7, *address = nullptr;
     WORKS(cudaMemcpyToSymbol(counter, &value, sizeof value));
     WORKS(cudaGetSymbolAddress((void **)&address, counter));
