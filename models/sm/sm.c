@@ -110,7 +110,7 @@ void sm_destroy(struct sm *sm) {
   cache_destroy(&sm->l1.tags);
   constant_cache_destroy(&sm->constant_cache);
   tlb_destroy(&sm->translation.tlb);
-  free(sm->translation.second_tlb.slots);
+  second_tlb_destroy(&sm->translation.second_tlb);
   free(sm->warps);
   free(sm->blocks);
   free(sm->schedulers);

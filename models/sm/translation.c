@@ -13,7 +13,8 @@ void translation_init(struct translation *translation, const struct sm_parameter
 
 uint64_t translation_find_in_second_level(struct sm *sm, uint16_t address_space, uint64_t address) {
   struct translation *translation = &sm->translation;
-  uint64_t entry = second_tlb_lookup(&translation->second_tlb, translation->generation, address_space, address);
+  const struct second_tlb_key key = {address, translation->generation, address_space};
+  uint64_t entry = second_tlb_lookup(&translation->second_tlb, key);
   if (!entry) return 0;
   tlb_insert(&translation->tlb, address_space, address, entry);
   sm->counters.second_tlb_hits++;
@@ -152,7 +153,8 @@ void translation_answer(struct sm *sm, struct request *request) {
   // An invalidation or a replay may have overtaken the reply; the lanes then ask again.
   if (request->generation == translation->generation) {
     if (entry) tlb_insert(&translation->tlb, reply.address_space, reply.address, entry);
-    second_tlb_insert(&translation->second_tlb, translation->generation, reply.address_space, reply.address, entry);
+    const struct second_tlb_key key = {reply.address, translation->generation, reply.address_space};
+    second_tlb_insert(&translation->second_tlb, key, entry);
     translation->likely_page_bytes = gpu_page_bytes(entry);
     if (!allowed && !(reply.access & ACCESS_WAITS)) fail(sm, request);
     waits = !allowed && reply.access & ACCESS_WAITS && reply.tag == translation->replays;

@@ -86,6 +86,23 @@ TEST_F(CopyEngineModel, APageIsTranslatedFetchedAndWrittenAtALineACycle) {
   EXPECT_EQ(model.counters.to_gpu_bytes, PAGE);
 }
 
+TEST_F(CopyEngineModel, OnlyAProgramsCopyOverAnIdleLinkWaitsForItToWake) {
+  model.setup.gpu.clock_hertz = 1000 * MEGAHERTZ;
+  model.setup.parameters.wake_picoseconds = 5 * MICROSECONDS;
+  pages[7] = 0x3000 | USABLE;
+  const auto cycles = [&](uint64_t pause, copy_range destination) {
+    const uint64_t start = now += pause;
+    const Job &job = submit({0, GPU_SPACE_HOST}, destination, PAGE);
+    settle();
+    return job.message.cycle - start;
+  };
+  constexpr uint64_t COPY = 1000 + 31 + 200, TRANSLATION = 200;
+  EXPECT_EQ(cycles(0, {0x7000, GPU_SPACE_VIRTUAL}), 5000 + TRANSLATION + COPY);
+  EXPECT_EQ(cycles(1999, {0x7000, GPU_SPACE_VIRTUAL}), TRANSLATION + COPY);
+  EXPECT_EQ(cycles(2000, {0x7000, GPU_SPACE_VIRTUAL}), 5000 + TRANSLATION + COPY);
+  EXPECT_EQ(cycles(2000, {0x3000, GPU_SPACE_PHYSICAL}), COPY);
+}
+
 TEST_F(CopyEngineModel, AnObserverHearsOfEachJobWithTheKindThatTranslationShowed) {
   using Heard = std::tuple<copy_kind, uint64_t, uint64_t, uint64_t>;
   std::vector<Heard> heard;

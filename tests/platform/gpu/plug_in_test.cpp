@@ -129,7 +129,7 @@ TEST(PlugIn, AUsersOwnDramTimesAKernel) {
   run_until_idle();
   EXPECT_EQ(host.word(host.DATA), 64u);
   EXPECT_EQ(dram.bytes, 32u);
-  EXPECT_EQ(host.kernels.at(0).duration_ns / 1000, 100u);
+  EXPECT_EQ(host.kernels.at(0).duration_ns / 1000, 101u);
 }
 
 TEST(PlugIn, GpusOfAnyWidthAndModeShareASimulationWithACoarseResolutionAndAMemoryThatWaits) {

@@ -147,16 +147,12 @@ TEST_F(KernelImage, LoadsGoInBatches) {
   std::string pattern;
   for (const isa_instruction &instruction : code("tile")) {
     if (instruction.opcode == OP_FLW) pattern += 'l';
+    if (instruction.opcode == OP_WIDE_FLW) pattern += 'w';
     if (instruction.opcode == OP_FSW) pattern += 's';
     if (instruction.opcode == OP_FMADD_S) pattern += 'm';
   }
-  EXPECT_EQ(pattern,
-            "llss"
-            "llllllllmmmm"
-            "llllllllmmmm"
-            "llllllllmmmm"
-            "llllllllmmmm"
-            "s");
+  // A batch has eight accesses, and `wlll` is one.
+  EXPECT_EQ(pattern, "llsswlllllllwlllllmmmmmmllwlllllllwlllmmmmmmllllmmmms");
 }
 
 TEST_F(KernelImage, AnAtomicWhoseResultIsUnusedWritesNoRegister) {
