@@ -53,8 +53,15 @@ __device__ void visit_tile(Grid grid, const float *values, Visit visit) {
   __shared__ float tile[TILE_HEIGHT + 2][TILE_WIDTH + 2];
   const int thread = static_cast<int>(threadIdx.x), column = thread + 1;
   const int left = static_cast<int>(blockIdx.x) * TILE_WIDTH, top = static_cast<int>(blockIdx.y) * TILE_HEIGHT;
-  for (int row = 0; row < TILE_HEIGHT + 2; row++) {
-    tile[row][column] = __ldcc(&values[grid.cell(left + thread, top + row - 1)]);
+  // A batch of loads is under way before the first is used. A larger one would spill, and reach the L2 as plain
+  // accesses.
+  constexpr int BATCH = (TILE_HEIGHT + 2) / 2;
+#pragma unroll 1
+  for (int first = 0; first < TILE_HEIGHT + 2; first += BATCH) {
+    float loaded[BATCH];
+    for (int row = 0; row < BATCH; row++)
+      loaded[row] = __ldcc(&values[grid.cell(left + thread, top + first + row - 1)]);
+    for (int row = 0; row < BATCH; row++) tile[first + row][column] = loaded[row];
   }
   if (thread < 2 * TILE_HEIGHT) {
     const int row = thread / 2 + 1, side = thread % 2 * (TILE_WIDTH + 1);
