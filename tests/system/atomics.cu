@@ -1,4 +1,4 @@
-// Atomics beside everything else that touches their lines. With no argument it runs each case that ends well, and
+// Atomics beside everything else that touches their lines. With no argument it runs each quick case that ends well, and
 // prints the names of those that give a wrong answer. With one, it runs that case alone.
 #include <cstdio>
 #include <cstring>
@@ -218,6 +218,31 @@ static bool fault() {
   return tickets();
 }
 
+constexpr unsigned MIGRATING_ROUNDS = 1500;
+
+__global__ void count_for_long(unsigned *words) {
+  if (threadIdx.x) return;
+  for (unsigned round = 0; round < MIGRATING_ROUNDS; round++) {
+    if (atomicAdd(&words[blockIdx.x % 2 * LINE_WORDS], 1) == ~0u) return;
+    pause(100);
+  }
+}
+
+// Each time that the host reads the page, it takes it from under the running kernel.
+static bool migration() {
+  unsigned *managed = nullptr, last_seen = 0, sightings = 0;
+  cudaMallocManaged(&managed, WORDS * sizeof(unsigned));
+  memset(managed, 0, WORDS * sizeof(unsigned));
+  count_for_long<<<4, THREADS>>>(managed);
+  while (cudaStreamQuery(nullptr) == cudaErrorNotReady && sightings < 3) {
+    const unsigned seen = *static_cast<volatile unsigned *>(managed);
+    sightings += seen != last_seen && seen < 2 * MIGRATING_ROUNDS;
+    last_seen = seen;
+  }
+  cudaDeviceSynchronize();
+  return sightings > 0 && managed[0] == 2 * MIGRATING_ROUNDS && managed[LINE_WORDS] == 2 * MIGRATING_ROUNDS;
+}
+
 __global__ void never_unlock(unsigned *words) {
   while (atomicCAS(&words[0], 0, 1)) {
   }
@@ -227,12 +252,12 @@ static bool deadlock() { return run(never_unlock, 1).empty(); }
 
 int main(int argc, char **argv) {
   const std::pair<const char *, bool (*)()> cases[] = {
-      {"tickets", tickets},       {"operations", operations}, {"locks", locks},      {"neighbours", neighbours},
-      {"barriers", barriers},     {"letters", letters},       {"fences", fences},    {"copies", copies},
-      {"starvation", starvation}, {"fault", fault},           {"deadlock", deadlock}};
+      {"tickets", tickets},       {"operations", operations}, {"locks", locks},         {"neighbours", neighbours},
+      {"barriers", barriers},     {"letters", letters},       {"fences", fences},       {"copies", copies},
+      {"starvation", starvation}, {"fault", fault},           {"migration", migration}, {"deadlock", deadlock}};
   cudaMalloc(&memory, WORDS * sizeof(unsigned));
   for (const auto &[name, passes] : cases) {
-    if (argc > 1 ? strcmp(argv[1], name) != 0 : passes == fault || passes == deadlock) continue;
+    if (argc > 1 ? strcmp(argv[1], name) != 0 : passes == fault || passes == migration || passes == deadlock) continue;
     cudaMemset(memory, 0, WORDS * sizeof(unsigned));
     if (!passes()) printf("%s is wrong\n", name);
   }

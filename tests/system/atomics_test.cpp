@@ -12,7 +12,7 @@ namespace gpuvp::test::atomics {
 
 using Strings = std::vector<std::string>;
 
-// `settings` are KEY=VALUE. An empty `only` runs all of the program's cases that end well.
+// `settings` are KEY=VALUE. An empty `only` runs all of the program's quick cases that end well.
 Outcome run_cases(const Strings &settings, const std::string &only = "", Strings options = {}) {
   options.insert(options.begin(), {"run", "--max-time", "1s"});
   for (const std::string &setting : settings) options.insert(options.end(), {"--set", setting});
@@ -82,6 +82,8 @@ TEST_P(Scheme, OutlivesAFaultAndReportsADeadlock) {
   const Outcome outcome = run_cases({scheme}, "deadlock");
   EXPECT_TRUE(outcome.status == 124 && contains(outcome.err, "deadlock")) << outcome;
 }
+
+TEST_P(Scheme, LosesNothingWhenAPageMigrates) { EXPECT_EQ(run_cases({scheme}, "migration").out, "done\n"); }
 
 TEST(Atomics, LoseUpdatesWhenARuleIsBroken) {
   const Strings broken[] = {{"gpu.atomics.scheme=naive", "gpu.atomics.busy_wire=false"},
