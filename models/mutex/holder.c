@@ -26,7 +26,7 @@ struct tenure {
   uint32_t write_backs;       // unanswered
   uint64_t outside_changes;   // the GPU's count when the line was asked for
   bool is_granted, has_line, was_stored_to;
-  bool failed;                                 // the line is not in memory
+  bool failed;                                            // the line is not in memory
   struct transfer *fetch, *latest_write_back, *reminder;  // each while it is unanswered
   uint8_t line[LINE_BYTES];
 };

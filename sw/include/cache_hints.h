@@ -33,7 +33,7 @@ template <class T>
 struct Pieces {
   typedef T Whole;  // also keeps a stored value from taking part in deduction
   typedef typename Bits<alignof(T)>::Type Type;
-  Type piece[sizeof(T) / sizeof(Type)];
+  Type piece[sizeof(T) / (alignof(T) < 8 ? alignof(T) : 8)];
 };
 template <>
 struct Pieces<float> {
@@ -76,7 +76,7 @@ template <int Hint, class T>
 GPUVP_DEVICE T load(const T *address) {
   typedef typename Pieces<T>::Type Piece;
   Pieces<T> value;
-  for (unsigned index = 0; index < sizeof(T) / sizeof(Piece); index++) {
+  for (unsigned index = 0; index * sizeof(Piece) < sizeof(T); index++) {
     if (Hint == AS_VOLATILE) {
       value.piece[index] = ((const volatile Piece *)address)[index];
     } else {
@@ -90,7 +90,7 @@ template <int Hint, class T>
 GPUVP_DEVICE void store(T *address, const T &whole) {
   typedef typename Pieces<T>::Type Piece;
   const Pieces<T> value = __builtin_bit_cast(Pieces<T>, whole);
-  for (unsigned index = 0; index < sizeof(T) / sizeof(Piece); index++) {
+  for (unsigned index = 0; index * sizeof(Piece) < sizeof(T); index++) {
     store_piece<Hint>(value.piece[index], (Piece *)address + index);
   }
 }
