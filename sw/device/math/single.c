@@ -112,8 +112,9 @@ float __gpuvp_tanf(float x) {
 
 // The angle of a point in the first quadrant, given the lesser of its coordinates over the greater.
 INLINE float angle_of(float ratio, bool is_steep) {
-  static const float SERIES[] = {-0.00238699731f, 0.0135077714f, -0.035871539f, 0.0625016944f, -0.0865688043f,
-                                 0.110337641f,    -0.142785687f, 0.199997393f,  -0.333333317f};
+  // The first is nudged to make atanf(1) exact, since programs get pi that way.
+  static const float SERIES[] = {0.00152675353f, -0.00937733985f, 0.0268745627f, -0.0496937074f, 0.0708609074f,
+                                 -0.0895514786f, 0.110938855f,    -0.142846853f, 0.199999809f,   -0.333333343f};
   float z = ratio * ratio, angle = fmaf(ratio * z, POLYNOMIAL(z, SERIES), ratio);
   return is_steep ? (float)M_PI_2 - angle : angle;
 }
