@@ -47,7 +47,7 @@ CommandLine::CommandLine(Syntax syntax, const Arguments &arguments) : syntax_(st
     const std::string value = option.value.empty() ? "" : option.value.front();
     if (option.string_key.empty()) {
       operands_.push_back(value);
-    } else if (value.rfind("--", 0) == 0 && option.original_tokens.size() > 1) {
+    } else if (value.rfind("--", 0) == 0 && value.find(' ') == std::string::npos && option.original_tokens.size() > 1) {
       throw Error("--" + option.string_key + " needs a value before " + value);
     } else {
       values_[option.string_key].push_back(value);

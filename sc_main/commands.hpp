@@ -14,6 +14,7 @@ using Arguments = std::vector<std::string>;
 
 int cc_command(const Arguments &arguments);
 int config_command(const Arguments &arguments);
+int loops_command(const Arguments &arguments);
 int report_command(const Arguments &arguments);
 int run_command(const Arguments &arguments);
 int sweep_command(const Arguments &arguments);

@@ -63,7 +63,7 @@ void Debugger::add_file(const std::string &path) {
 }
 
 void Debugger::add_device_code(TemporaryFolder &folder) {
-  const elf_file device = elf_find_section(files_.front().contents, KERNEL_IMAGE_ELF_SECTION);
+  const elf_file device = elf_find_section(files_.front().contents, KERNEL_IMAGE_ELF_SECTION).contents;
   if (!device.size) return;
   const std::string path = folder.file("device.elf");
   OutputFile file(path);

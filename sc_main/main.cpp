@@ -24,6 +24,7 @@ constexpr Subcommand SUBCOMMANDS[] = {
     {"run", run_command, "run a program on the simulated machine"},
     {"cc", cc_command, "compile CUDA, C and C++ for the simulated machine"},
     {"config", config_command, "print a machine's parameters"},
+    {"loops", loops_command, "choose the loops of a host program to speculate"},
     {"sweep", sweep_command, "run every point of a study, here or on a Slurm cluster"},
     {"report", report_command, "draw a run or a study as a page with charts"},
 };

@@ -1,6 +1,5 @@
 // `gpuvp run`: builds the machine, runs a program on it, and reports.
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -9,11 +8,14 @@
 #include "platform/board/board.hpp"
 #include "platform/common/error.hpp"
 #include "sc_main/commands.hpp"
+#include "sc_main/compile.hpp"
 #include "sc_main/debugger.hpp"
 #include "sc_main/format.hpp"
+#include "sc_main/loops/helper_program.hpp"
 #include "sc_main/progress.hpp"
 #include "sc_main/run_request.hpp"
 #include "sc_main/simulation.hpp"
+#include "sc_main/speculation.hpp"
 #include "sc_main/stats_file.hpp"
 #include "sc_main/summary.hpp"
 #include "sc_main/temporary_folder.hpp"
@@ -21,7 +23,6 @@
 
 extern "C" {
 #include "models/simulation/counters.h"
-#include "sw/toolchain/compiler.h"
 }
 
 namespace gpuvp {
@@ -29,18 +30,6 @@ namespace {
 
 constexpr uint64_t MOST_GUEST_ERRORS = 20;
 constexpr int STATUS_SIGNAL_BASE = 128;
-
-// Compiles the programs that are source files.
-Software compile(Software software, TemporaryFolder &folder, bool for_debugger) {
-  for (size_t index = 0; index < software.programs.size(); index++) {
-    std::string &path = software.programs[index].path;
-    if (!compiler_is_source(path.c_str())) continue;
-    const std::string elf = folder.file(std::to_string(index));
-    if (compiler_build_program(path.c_str(), elf.c_str(), for_debugger) != 0) throw Error(path + " did not compile");
-    path = elf;
-  }
-  return software;
-}
 
 struct Verdict {
   const char *name;  // in the stats file
@@ -57,8 +46,11 @@ class Run {
     connect_recorder();
     Configuration machine = request.machine;
     if (fast_forward_) machine.mode = MODE_LT;
-    const Software software = compile(request.software, *folder_, request.gdb_port.has_value());
+    if (request.tls.times_path) files_.push_back(&times_file_.emplace(*request.tls.times_path));
+    const std::vector<const char *> debugger_flags = {"-g", "-G", "-O0"}, no_flags;
+    const Software software = compile_sources(request.software, *folder_, request.gdb_port ? debugger_flags : no_flags);
     board_.emplace(machine, recorder_, software);
+    if (request.tls.is_wanted()) start_speculation(software.programs.front());
     traces_.check_filters();
     if (stats_) stats_->begin(request.machine);
     if (request.gdb_port) {
@@ -77,6 +69,7 @@ class Run {
     if (board_->start_failed()) return std::nullopt;
     if (verdict.cause) report_where_all_stand(verdict.cause);
     board_->gpu().close_records();
+    if (speculation_) speculation_->finish();
     if (fast_forward_) end_fast_forward();
     const CounterValues totals = current_totals();
     const std::vector<ProgramRecord> programs = ledger_.records(request_.machine.mode);
@@ -95,6 +88,8 @@ class Run {
 
  private:
   void connect_recorder() {
+    static constexpr tls_counters NO_SPECULATION{};
+    recorder_.counters.add(tls_counter_table, &NO_SPECULATION);
     recorder_.counters.add(simulation_counter_table, &counters_);
     recorder_.programs = &ledger_;
     recorder_.on_guest_error = [this](const std::string &line) { report_guest_error(line); };
@@ -111,6 +106,18 @@ class Run {
     recorder_.on_copy = [this](const CopyRecord &copy) {
       if (stats_ && !is_fast_forwarding()) stats_->add(copy);
     };
+  }
+
+  void start_speculation(const Program &program) {
+    const std::string plan_path = request_.tls.plan_path.value_or(folder_->file("plan.json"));
+    if (request_.tls.loops_options) {
+      Arguments command = *request_.tls.loops_options;
+      command.insert(command.begin(), {own_executable(), "loops", "-o", plan_path});
+      append_program(command, program);
+      run_helper(command);
+    }
+    speculation_.emplace(plan_path, program, *board_, request_.machine, recorder_,
+                         times_file_ ? &*times_file_ : nullptr);
   }
 
   bool is_fast_forwarding() const { return fast_forward_ && !fast_forward_->number(); }
@@ -194,6 +201,8 @@ class Run {
   std::optional<TemporaryFolder> folder_{std::in_place};
   std::optional<Board> board_;
   std::optional<Debugger> debugger_;
+  std::optional<OutputFile> times_file_;
+  std::optional<Speculation> speculation_;
 };
 
 }  // namespace
@@ -209,11 +218,7 @@ int run_command(const Arguments &arguments) {
   Run run(request);
   const std::optional<int> status = run.execute();
   if (!status) return STATUS_ERROR;
-  if (stop_signal()) {
-    // Dying of the signal tells a shell to leave the loop or script that started us.
-    std::signal(stop_signal(), SIG_DFL);
-    std::raise(stop_signal());
-  }
+  die_of_stop_signal();
   // The files are closed, and the system frees a large machine much faster than its destructors would.
   std::_Exit(*status);
 }

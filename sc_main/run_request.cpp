@@ -5,6 +5,7 @@
 #include "platform/common/error.hpp"
 #include "platform/config/quantity.hpp"
 #include "sc_main/shell_words.hpp"
+#include "sc_main/speculation.hpp"
 
 namespace gpuvp {
 namespace {
@@ -85,13 +86,30 @@ std::optional<uint16_t> port_option(const CommandLine &line, const std::string &
   return port;
 }
 
+SpeculationRequest speculation_request(const CommandLine &line, Configuration &machine) {
+  SpeculationRequest request{line.value("tls"), line.value("tls-times"), std::nullopt};
+  if (!line.has("tls") && !line.has("loops")) {
+    if (request.times_path) throw Error("--tls-times needs --tls PLAN");
+    return request;
+  }
+  if (line.has("tls") && line.has("loops")) throw Error("--loops makes a plan, so it cannot go with --tls");
+  if (line.has("gdb")) throw Error("GDB cannot follow speculative threads, so --gdb cannot go with speculation");
+  if (line.operands().empty()) throw Error("speculation needs a program");
+  provide_speculating_cores(line, machine);
+  if (const std::optional<std::string> text = line.value("loops")) {
+    Arguments &options = request.loops_options.emplace(options_of_same_run(line, machine));
+    for (const std::string &word : split_words(*text)) options.push_back(word);
+  }
+  return request;
+}
+
 void refuse_overwriting(const CommandLine &line, const Software &software) {
   std::vector<std::string> taken = software.namespaces;
   for (const Program &program : software.programs) taken.insert(taken.end(), {program.path, program.arguments[0]});
-  for (const char *input : {"config", "firmware"}) {
+  for (const char *input : {"config", "firmware", "tls"}) {
     if (line.has(input)) taken.push_back(*line.value(input));
   }
-  for (const std::string output : {"stats", "vcd", "gtkw", "log"}) {
+  for (const std::string output : {"stats", "vcd", "gtkw", "log", "tls-times", "output", "graph"}) {
     if (!line.has(output)) continue;
     for (const std::string &path : taken) {
       if (is_same_file(*line.value(output), path)) throw Error("--" + output + " would overwrite " + path);
@@ -117,6 +135,9 @@ Syntax run_syntax() {
            {"trace-from", "TIME", "start the waveform and the log at a simulated time, such as 20us"},
            {"trace-to", "TIME", "end them at a simulated time"},
            {"trace-kernel", "KERNEL", "trace only while a launch runs; given twice, from the one to the other"},
+           {"tls", "PLAN", "speculate the loops of a plan from gpuvp loops on the host's cores"},
+           {"loops", "'OPTIONS'", "make that plan first, with these options of gpuvp loops"},
+           {"tls-times", "FILE", "write the cycles of each speculated invocation"},
            {"gdb", "PORT", "wait for gdb-multiarch on this port of the loopback interface"},
            {"max-time", "TIME", "stop at a simulated time, with status 124"},
            {"with", "'PROGRAM ARGS'", "run another program at the same time; may be repeated"},
@@ -138,6 +159,7 @@ RunRequest read_run_request(const CommandLine &line) {
                      fast_forward_option(line, mode),
                      port_option(line, "gdb")};
   request.machine.mode = mode;
+  request.tls = speculation_request(line, request.machine);
   if (request.max_picoseconds == 0) throw Error("--max-time must be more than 0");
   refuse_overwriting(line, request.software);
   return request;

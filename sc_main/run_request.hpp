@@ -12,6 +12,13 @@
 
 namespace gpuvp {
 
+struct SpeculationRequest {
+  std::optional<std::string> plan_path, times_path;
+  std::optional<Arguments> loops_options;  // for the `gpuvp loops` that is to make the plan
+
+  bool is_wanted() const { return plan_path || loops_options; }
+};
+
 struct RunRequest {
   Configuration machine;
   Software software;  // its programs may still be source files
@@ -20,6 +27,7 @@ struct RunRequest {
   uint64_t max_picoseconds = NEVER;
   std::optional<KernelChoice> fast_forward;  // the run is in `lt` up to this launch
   std::optional<uint16_t> gdb_port;
+  SpeculationRequest tls{};
 };
 
 Syntax run_syntax();

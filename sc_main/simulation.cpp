@@ -83,6 +83,12 @@ void take_over_process() {
 
 int stop_signal() { return received_stop_signal; }
 
+void die_of_stop_signal() {
+  if (!stop_signal()) return;
+  std::signal(stop_signal(), SIG_DFL);
+  std::raise(stop_signal());
+}
+
 Ending simulate(Board &board, uint64_t max_picoseconds, const std::function<void()> &on_tick) {
   board.on_exit = [](int /*status*/) { sc_core::sc_pause(); };
   board.on_signal = [] { sc_core::sc_pause(); };

@@ -16,6 +16,8 @@ void take_over_process();
 
 // The signal that asked for a stop, or 0.
 int stop_signal();
+// If there is one. That tells a shell to leave the loop or script that started us.
+void die_of_stop_signal();
 
 // Calls `on_tick` a few times in each second of CPU time.
 Ending simulate(Board &board, uint64_t max_picoseconds, const std::function<void()> &on_tick);

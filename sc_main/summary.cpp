@@ -77,6 +77,19 @@ std::string warp_instructions(const CounterValues &counters) {
   return format_count(counter_value(counters, "gpu.warp_instructions")) + " warp instructions";
 }
 
+std::string speculation_text(const CounterValues &counters) {
+  const auto value = [&](const std::string &name) { return counter_value(counters, "host.tls." + name); };
+  const uint64_t cycles =
+      value("busy_cycles") + value("waiting_cycles") + value("wasted_cycles") + value("idle_cycles");
+  if (cycles == 0) return "";
+  std::vector<std::string> parts = {format_count(value("commits")) + " commits",
+                                    format_count(value("squashes")) + " squashes"};
+  for (const std::string state : {"busy", "waiting", "wasted", "idle"}) {
+    parts.push_back(state + ' ' + format_percent(value(state + "_cycles"), cycles));
+  }
+  return with_commas(parts);
+}
+
 std::string duration_text(uint64_t nanoseconds) { return format_duration(static_cast<double>(nanoseconds)); }
 
 std::string paging_row(const CounterValues &totals) {
@@ -151,7 +164,8 @@ std::string Summary::program_text(size_t index, const Program &program, const Pr
 std::string Summary::totals_text(const CounterValues &totals) const {
   const std::string time = duration_text(counter_value(totals, "sim.time_ns")) + " simulated";
   const uint64_t instructions = counter_value(totals, "host.instructions");
-  const std::string host = row("host", format_count(instructions) + " instructions") + paging_row(totals);
+  const std::string host = row("host", format_count(instructions) + " instructions") +
+                           row("TLS", speculation_text(totals)) + paging_row(totals);
   if (mode_ == MODE_LT) return heading("total", time + ", loosely timed") + host;
   if (launches_ == 0) return heading("total", time) + host;
   return heading("total", time + ", " + duration_text(duration_ns_) + " of it in kernels") + host +

@@ -98,14 +98,18 @@ static bool covers(struct elf_file file, const Elf64_Ehdr *header, const Elf64_S
          (section.sh_flags & SHF_EXECINSTR) && address - section.sh_addr < section.sh_size;
 }
 
+static bool find_symbols(struct elf_file file, const Elf64_Ehdr *header, Elf64_Shdr *symbols, Elf64_Shdr *strings) {
+  for (unsigned i = 0; i < header->e_shnum && read_record(file, header->e_shoff, i, symbols, sizeof *symbols); i++) {
+    if (symbols->sh_type == SHT_SYMTAB)
+      return read_record(file, header->e_shoff, symbols->sh_link, strings, sizeof *strings);
+  }
+  return false;
+}
+
 const char *elf_symbol_at(struct elf_file file, uint64_t address, uint64_t *offset) {
   Elf64_Ehdr header;
-  Elf64_Shdr symbols = {0}, strings;
-  if (read_header(file, &header)) return NULL;
-  for (unsigned index = 0; symbols.sh_type != SHT_SYMTAB; index++) {
-    if (index >= header.e_shnum || !read_record(file, header.e_shoff, index, &symbols, sizeof symbols)) return NULL;
-  }
-  if (!read_record(file, header.e_shoff, symbols.sh_link, &strings, sizeof strings)) return NULL;
+  Elf64_Shdr symbols, strings;
+  if (read_header(file, &header) || !find_symbols(file, &header, &symbols, &strings)) return NULL;
 
   const char *nearest = NULL;
   Elf64_Sym symbol;
@@ -134,17 +138,35 @@ bool elf_read_byte(struct elf_file file, uint64_t address, uint8_t *byte) {
   return false;
 }
 
-struct elf_file elf_find_section(struct elf_file file, const char *name) {
+struct elf_section elf_find_section(struct elf_file file, const char *name) {
   Elf64_Ehdr header;
   Elf64_Shdr names, section;
   if (read_header(file, &header) || !read_record(file, header.e_shoff, header.e_shstrndx, &names, sizeof names)) {
-    return (struct elf_file){0};
+    return (struct elf_section){0};
   }
   for (unsigned i = 0; i < header.e_shnum && read_record(file, header.e_shoff, i, &section, sizeof section); i++) {
     const char *found = string_at(file, &names, section.sh_name);
     if (found && strcmp(found, name) == 0 && fits(section.sh_offset, section.sh_size, file.size)) {
-      return (struct elf_file){file.bytes + section.sh_offset, section.sh_size};
+      return (struct elf_section){{file.bytes + section.sh_offset, section.sh_size}, section.sh_addr};
     }
   }
-  return (struct elf_file){0};
+  return (struct elf_section){0};
+}
+
+uint64_t elf_list_functions(struct elf_file file,
+                            void (*visit)(void *context, const char *name, uint64_t address, uint64_t bytes),
+                            void *context) {
+  Elf64_Ehdr header;
+  Elf64_Shdr symbols, strings;
+  Elf64_Sym symbol;
+  if (read_header(file, &header)) return 0;
+  if (!find_symbols(file, &header, &symbols, &strings)) return header.e_entry;
+  for (uint64_t i = 0;
+       i < symbols.sh_size / sizeof symbol && read_record(file, symbols.sh_offset, i, &symbol, sizeof symbol); i++) {
+    const char *name = string_at(file, &strings, symbol.st_name);
+    if (name && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size) {
+      visit(context, name, symbol.st_value, symbol.st_size);
+    }
+  }
+  return header.e_entry;
 }

@@ -32,4 +32,13 @@ const char *elf_symbol_at(struct elf_file file, uint64_t address, uint64_t *offs
 bool elf_read_byte(struct elf_file file, uint64_t address, uint8_t *byte);
 
 // The contents of a section, inside the file. Empty if it has none of that name.
-struct elf_file elf_find_section(struct elf_file file, const char *name);
+struct elf_section {
+  struct elf_file contents;
+  uint64_t address;
+};
+struct elf_section elf_find_section(struct elf_file file, const char *name);
+
+// Visits each function that has a size. Returns the entry point, or 0 if the file is no executable.
+uint64_t elf_list_functions(struct elf_file file,
+                            void (*visit)(void *context, const char *name, uint64_t address, uint64_t bytes),
+                            void *context);

@@ -25,8 +25,11 @@ struct hart {
   uint64_t slept_cycles;
   uint64_t interrupt_lines;
   bool timed;
-  bool jumped;         // whether the last step ended in a taken jump, a branch or a trap
-  bool sleeps_in_wfi;  // rather than in a jump to itself
+  bool jumped;  // whether the last step ended in a taken jump, a branch or a trap
+  bool is_asleep;
+  bool is_speculative;       // it may set no accessed or dirty bit
+  uint32_t buffered_cycles;  // set by the watch's `access` if a buffer, and not the cache, has served it: its latency
+  bool sleeps_in_wfi;        // rather than in a jump to itself
 
   struct hart_trap fault;  // why the last call that returned false failed; its pc is not set
   struct hart_trap_loop loop;
@@ -36,6 +39,7 @@ struct hart {
   struct hart_parameters parameters;
   struct hart_bus bus;
   struct hart_watch watch;
+  struct hart_follower follower;
   struct trace_scope trace;
   struct {
     trace_signal pc, privilege, asleep, cause;
@@ -68,6 +72,12 @@ static inline void hart_trace_position(const struct hart *hart) {
 
 // Runs one instruction, or takes the exception that it raises.
 enum hart_stop step_instruction(struct hart *hart);
+
+// Like step_instruction, but it shows the instruction to `admits` first, and takes no trap. Nothing has changed unless
+// it retires.
+enum attempt { ATTEMPT_RETIRED, ATTEMPT_REFUSED, ATTEMPT_WOULD_TRAP };
+typedef bool instruction_gate(void *context, const struct isa_instruction *instruction, struct operands operands);
+enum attempt attempt_instruction(struct hart *hart, instruction_gate *admits, void *context);
 
 // Returns true after a jump at or past the limit, and false before an instruction that needs step_instruction().
 bool run_fast_loop(struct hart *hart, uint64_t limit_cycle);

@@ -40,6 +40,7 @@ void hart_destroy(struct hart *hart) {
 
 void hart_set_mode(struct hart *hart, enum simulation_mode mode) { hart->timed = mode == MODE_AT; }
 void hart_set_watch(struct hart *hart, const struct hart_watch *watch) { hart->watch = *watch; }
+void hart_set_follower(struct hart *hart, struct hart_follower follower) { hart->follower = follower; }
 const struct hart_state *hart_get_state(const struct hart *hart) { return &hart->state; }
 const struct hart_counters *hart_get_counters(const struct hart *hart) { return &hart->counters; }
 uint64_t hart_cycle(const struct hart *hart) { return hart->cycle; }
@@ -58,6 +59,7 @@ void hart_forget_memory(struct hart *hart) {
 static enum hart_stop pause_with(struct hart *hart, enum hart_stop stop) {
   hart->counters.cycles = hart->cycle - hart->slept_cycles;
   hart_trace_position(hart);
+  hart->is_asleep = stop == HART_SLEEPING;
   if (stop == HART_SLEEPING) trace_change(&hart->trace, hart->signals.asleep, hart->cycle, true);
   return stop;
 }
@@ -94,9 +96,13 @@ enum hart_stop hart_run(struct hart *hart, uint64_t limit_cycle) {
   uint64_t grace_end = NEVER;
   hart_trace_position(hart);
   for (;;) {
-    if (!takes_interrupt(hart) && (watched || !run_fast_loop(hart, limit_cycle))) {
+    enum hart_stop stop = HART_RUNNING;
+    if (hart->follower.run && hart->state.privilege == PRIVILEGE_USER &&
+        hart->follower.run(hart->follower.context, hart, limit_cycle, &stop)) {
+      if (stop != HART_RUNNING) return pause_with(hart, stop);
+    } else if (!takes_interrupt(hart) && (watched || !run_fast_loop(hart, limit_cycle))) {
       if (traces_steps) hart_trace_position(hart);
-      enum hart_stop stop = is_at_stop(hart) ? HART_AT_STOP : step_watched(hart);
+      stop = is_at_stop(hart) ? HART_AT_STOP : step_watched(hart);
       if (stop != HART_RUNNING) return pause_with(hart, stop);
       if (!hart->jumped) continue;
     }
@@ -121,6 +127,7 @@ bool hart_would_wake(const struct hart *hart) {
 void hart_wake(struct hart *hart, uint64_t cycle) {
   hart->slept_cycles += later(hart->cycle, cycle) - hart->cycle;
   hart_stall_until(hart, cycle);
+  hart->is_asleep = false;
   trace_change(&hart->trace, hart->signals.asleep, hart->cycle, false);
 }
 

@@ -71,6 +71,14 @@ struct hart_watch {
 };
 void hart_set_watch(struct hart *hart, const struct hart_watch *watch);
 
+// Runs user-mode code in the core's stead, for the loop profiler or for speculation. It is asked before anything else,
+// even an interrupt, and returns false to leave the next stretch to the core. It may use core.h.
+struct hart_follower {
+  bool (*run)(void *context, struct hart *hart, uint64_t limit_cycle, enum hart_stop *stop);
+  void *context;
+};
+void hart_set_follower(struct hart *hart, struct hart_follower follower);
+
 // For a debugger: the physical address that the page table in satp gives, whatever the core's privilege and the
 // page's permissions. It sets no accessed bit. False if translation is off, or nothing is mapped there.
 bool hart_peek_translation(struct hart *hart, uint64_t address, uint64_t *physical_address);

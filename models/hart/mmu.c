@@ -85,7 +85,7 @@ static bool walk(struct hart *hart, enum hart_privilege privilege, enum access_k
   uint64_t used = leaf.entry | PTE_ACCESSED | (kind == ACCESS_STORE ? PTE_DIRTY : 0);
   if (used != leaf.entry) {
     uint8_t *memory = find_entry(hart, ACCESS_STORE, leaf.entry_address);
-    if (!memory) return hart_fault(hart, access_faults[kind], address);
+    if (!memory || hart->is_speculative) return hart_fault(hart, access_faults[kind], address);
     memcpy(memory, &used, sizeof used);
   }
   *translation = (struct translation){leaf.physical_address & ~PAGE_OFFSET_MASK, leaf.superpage};

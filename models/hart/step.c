@@ -269,6 +269,10 @@ static bool execute(struct hart *hart, struct step *step) {
 static uint64_t time_instruction(struct hart *hart, const struct step *step) {
   struct pipeline *pipeline = &hart->pipeline;
   uint64_t cycle = hart->cycle, pc = hart->state.pc;
+  if (step->data.memory && hart->buffered_cycles) {
+    pipeline->ready_cycles[step->operands.rd] = cycle + hart->buffered_cycles;
+    return cycle + 1;
+  }
   if (step->data.memory) {
     return pipeline_access(pipeline, cycle, step->operands, step->data.physical_address, step->writes_data);
   }
@@ -292,26 +296,43 @@ static void log_instruction(const struct hart *hart, uint32_t bits) {
   log_line(&hart->trace, hart->signals.instructions, hart->cycle, "%c %s", "US?M"[hart->state.privilege], text);
 }
 
+static inline bool begin_step(struct hart *hart, struct step *step) {
+  step->result = 0;
+  step->jumps = step->redirects = false;
+  step->data.memory = NULL;
+  step->stop = HART_RUNNING;
+  if (!fetch(hart, step)) return false;
+  decode(hart, step);
+  return true;
+}
+
+static inline bool finish_step(struct hart *hart, struct step *step) {
+  if (hart->timed) {
+    if (step->code.memory) hart->cycle = pipeline_fetch(&hart->pipeline, hart->cycle, step->code.physical_address);
+    hart->cycle = pipeline_issue_cycle(&hart->pipeline, hart->cycle, step->operands);
+  }
+  if (hart->signals.instructions) log_instruction(hart, step->bits);
+  if (!execute(hart, step)) return false;
+
+  hart->cycle = hart->timed ? time_instruction(hart, step) : hart->cycle + 1;
+  hart->counters.instructions++;
+  hart->state.registers[step->operands.rd] = step->result;
+  hart->state.pc = step->next_pc;
+  hart->jumped = step->jumps;
+  if (step->redirects) hart_trace_position(hart);
+  return true;
+}
+
 enum hart_stop step_instruction(struct hart *hart) {
   struct step step;
-  step.result = 0;
-  step.jumps = step.redirects = false;
-  step.data.memory = NULL;
-  step.stop = HART_RUNNING;
-  if (!fetch(hart, &step)) return take_exception(hart);
-  decode(hart, &step);
-  if (hart->timed) {
-    if (step.code.memory) hart->cycle = pipeline_fetch(&hart->pipeline, hart->cycle, step.code.physical_address);
-    hart->cycle = pipeline_issue_cycle(&hart->pipeline, hart->cycle, step.operands);
-  }
-  if (hart->signals.instructions) log_instruction(hart, step.bits);
-  if (!execute(hart, &step)) return take_exception(hart);
+  return begin_step(hart, &step) && finish_step(hart, &step) ? step.stop : take_exception(hart);
+}
 
-  hart->cycle = hart->timed ? time_instruction(hart, &step) : hart->cycle + 1;
-  hart->counters.instructions++;
-  hart->state.registers[step.operands.rd] = step.result;
-  hart->state.pc = step.next_pc;
-  hart->jumped = step.jumps;
-  if (step.redirects) hart_trace_position(hart);
-  return step.stop;
+enum attempt attempt_instruction(struct hart *hart, instruction_gate *admits, void *context) {
+  struct step step;
+  if (!begin_step(hart, &step)) return ATTEMPT_WOULD_TRAP;
+  if (!admits(context, &step.instruction, step.operands)) return ATTEMPT_REFUSED;
+  step.a = hart->state.registers[step.operands.rs1];  // the gate may have supplied them
+  step.b = hart->state.registers[step.operands.rs2];
+  return finish_step(hart, &step) ? ATTEMPT_RETIRED : ATTEMPT_WOULD_TRAP;
 }

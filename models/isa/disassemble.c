@@ -16,6 +16,10 @@ static const char *const register_names[][32] = {
 };
 static const char *const rounding_names[] = {"rne", "rtz", "rdn", "rup", "rmm"};
 
+const char *isa_register_name(unsigned index) {
+  return register_names[index < 32 ? FILE_INTEGER : FILE_FLOAT][index % 32];
+}
+
 struct line {
   char text[80];
   const char *separator;

@@ -112,5 +112,8 @@ struct isa_instruction isa_decode(uint32_t bits, unsigned extensions);
 // The 32-bit instruction that a compressed one stands for, or 0 if the encoding is reserved.
 uint32_t isa_expand(uint16_t bits);
 
+// Of the integer registers, then the float ones.
+const char *isa_register_name(unsigned index);
+
 // Writes text such as "addi a0, sp, 16". Branch and jump targets are absolute.
 void isa_disassemble(const struct isa_instruction *instruction, uint64_t pc, char *text, size_t text_bytes);

@@ -176,7 +176,7 @@ class Planner {
 
   static std::string identity_of(const WorkloadPlan &plan, const Setup &setup) {
     return Digest(plan.identity)
-        .add(setup.departures + join_words(setup.arguments))
+        .add(setup.departures + setup.loops + join_words(setup.arguments))
         .add(setup.mode == MODE_AT ? "at" : "lt")
         .text();
   }

@@ -25,7 +25,7 @@ namespace {
 constexpr size_t MOST_POINTS = 100'000;
 constexpr const char *DEFAULT_MACHINE = "v100";
 
-// By key: "config", "mode", "arguments", "copies" or one of the machine's.
+// By key: "config", "mode", "arguments", "loops", "copies" or one of the machine's.
 using Settings = std::map<std::string, Setting>;
 
 Fields study_fields(const JsonValue &document, bool quick) {
@@ -166,7 +166,7 @@ class StudyReader {
         setting.value = parse_mode("mode", setting.value) == MODE_AT ? "at" : "lt";
       } else if (setting.key == "copies") {
         setting.value = std::to_string(read_copies(setting.value));
-      } else if (setting.key == "arguments") {
+      } else if (setting.key == "arguments" || setting.key == "loops") {
         setting.value = join_words(split_words(setting.value));
       } else {
         const parameter &row = find_parameter(setting.key);
@@ -307,6 +307,9 @@ class StudyReader {
         setup.copies = read_copies(setting.value);
       } else if (key == "arguments") {
         setup.arguments = split_words(setting.value);
+      } else if (key == "loops") {
+        setup.loops = setting.value + ' ';  // with a space, it cannot be taken for an option of gpuvp run
+        setup.options.insert(setup.options.end(), {"--loops", setup.loops});
       } else if (key != "config") {
         machine.set(key, setting.value);
         setup.options.insert(setup.options.end(), {"--set", key + '=' + setting.value});

@@ -25,6 +25,7 @@ struct Setup {
   std::string departures;        // from the default machine
   simulation_mode mode = MODE_AT;
   Arguments arguments;     // added to the first program's own
+  std::string loops;       // options of `gpuvp loops`; empty for no speculation
   size_t copies = 1;       // of each program
   uint32_t sm_shares = 0;  // as the machine has it
 };

@@ -115,9 +115,12 @@ int compiler_main(int count, const char *const words[]) {
 
 bool compiler_is_source(const char *path) { return input_is_source(input_kind_of(path)); }
 
-int compiler_build_program(const char *source, const char *program, bool for_debugger) {
-  char *path = format_text("%s%s", source[0] == '-' ? "./" : "", source);
-  int status = compiler_main(for_debugger ? 6 : 3, (const char *const[]){path, "-o", program, "-g", "-G", "-O0"});
-  free(path);
+int compiler_build_program(const char *source, const char *program, const char *const flags[]) {
+  word_list words = {0};
+  words_add_format(&words, "%s%s", source[0] == '-' ? "./" : "", source);
+  words_add(&words, "-o", program);
+  for (; *flags; flags++) words_add(&words, *flags);
+  int status = compiler_main((int)words.count, (const char *const *)words.items);
+  words_free(&words);
   return status;
 }
