@@ -10,16 +10,16 @@ size_t ProgramLedger::add_unit(const CounterSet &counters) {
   return units_.size() - 1;
 }
 
-void ProgramLedger::lend(size_t number, uint64_t program) {
-  Unit &unit = units_[number];
-  CounterSet::Snapshot now = unit.counters.snapshot();
-  if (unit.borrower < accounts_.size()) {
-    CounterSet::Snapshot &gains = accounts_[unit.borrower].loans[number].gains;
+void ProgramLedger::lend(size_t unit, uint64_t program) {
+  Unit &lent = units_[unit];
+  CounterSet::Snapshot now = lent.counters.snapshot();
+  if (lent.borrower < accounts_.size()) {
+    CounterSet::Snapshot &gains = accounts_[lent.borrower].loans[unit].gains;
     gains.resize(now.size());
-    for (size_t row = 0; row < now.size(); row++) gains[row] += now[row] - unit.lent_at[row];
+    for (size_t row = 0; row < now.size(); row++) gains[row] += now[row] - lent.lent_at[row];
   }
-  unit.borrower = program;
-  unit.lent_at = std::move(now);
+  lent.borrower = program;
+  lent.lent_at = std::move(now);
 }
 
 void ProgramLedger::share(size_t unit, uint64_t program) {
