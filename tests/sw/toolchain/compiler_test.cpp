@@ -128,8 +128,8 @@ TEST_F(Compiler, LeadsFromAFaultToItsSourceLine) {
     __global__ void f(int *p) { store(p, clock()); }
     int main() { f<<<1, 1>>>(nullptr); })");
   expect_success({"fault.cu"});
-  expect_success({"fault.cu", "--device-elf", "device.elf", "-o", "again"});
-  EXPECT_TRUE(folder.read("a.out") == folder.read("again"));
+  expect_success({"fault.cu", "--device-elf", "device.elf", "--kernel-image", "-o", "image"});
+  EXPECT_NE(folder.read("a.out").find(folder.read("image")), std::string::npos) << "the code is the same";
   std::string message = run_gpuvp({"run", "--config", "small", folder.path("a.out")}).err;
   size_t pc = message.find("PC 0x");
   ASSERT_NE(pc, std::string::npos) << message;
