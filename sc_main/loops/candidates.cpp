@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "platform/common/error.hpp"
-
 namespace gpuvp {
 namespace {
 
@@ -123,12 +121,8 @@ class Chooser {
     std::map<uint64_t, std::vector<uint64_t>> cycles = options_.trial(plans);
     std::vector<const uint64_t *> next(merged_.size());
     for (size_t i = 0; i < round.size(); i++) {
-      if (cycles[plans[i].header].size() != merged_[round[i]].invocations) {
-        throw Error(
-            "the loop at " + address_text(plans[i].header) +
-            " was not entered as often in a trial as in the "
-            "profiled run; the perfect estimate needs a program that does the same each time, with no input on stdin");
-      }
+      // Its invocations cannot be matched if the program reads a clock, its stdin, or what another thread is doing.
+      if (cycles[plans[i].header].size() != merged_[round[i]].invocations) continue;
       next[round[i]] = cycles[plans[i].header].data();
       is_tried_[round[i]] = true;
     }
@@ -168,7 +162,8 @@ class Chooser {
     }
     const char *reason = why_too_small(figures.invocations, figures.iterations, figures.instructions);
     if (!reason && !matters(merged_[merged_index])) reason = "pruned: too rare";
-    if (!reason && !candidate.speedup) reason = "pruned: no two iterations were sampled";
+    if (!reason && !candidate.speedup)
+      reason = options_.formula ? "pruned: no two iterations were sampled" : "pruned: its trial ran differently";
     if (!reason && candidate.benefit <= 0) reason = "pruned: it would be no faster";
     candidate.plan.note = reason ? reason : "";
     return candidate;

@@ -49,7 +49,6 @@ struct LoopChoice {
 // Below this share of the run, a loop is not tried or listed, unless it is chosen.
 constexpr double LEAST_COVERAGE = 0.002;
 
-// Throws Error if a trial does not go as the profiled run did.
 LoopChoice choose_loops(const profile &run, const ProgramCode &code, const ChoiceOptions &options);
 
 }  // namespace gpuvp

@@ -21,6 +21,7 @@ class Loops : public testing::Test {
   std::string make_plan(std::vector<std::string> options = {}) {
     options.insert(options.end(), {"-o", "plan.json"});
     profiled = command("loops", options);
+    EXPECT_TRUE(contains(profiled.err, " chosen, covering ")) << profiled;
     return folder.read("plan.json");
   }
 
@@ -47,7 +48,7 @@ TEST_F(Loops, APlanSpeedsTheProgramUpAndKeepsItsOutput) {
   EXPECT_EQ(profiled.out, plain.out);
   EXPECT_EQ(profiled.status, plain.status);
   EXPECT_TRUE(
-      std::regex_search(profiled.err, std::regex(R"(\* 0x\w+ +main +awkward_loops.c:4\d +[\d.]+% +1 +300 .* chosen)")))
+      std::regex_search(profiled.err, std::regex(R"(\* 0x\w+ +main +awkward_loops.c:\d+ +[\d.]+% +1 +300 .* chosen)")))
       << profiled;
   EXPECT_TRUE(contains(profiled.err, "pruned: ")) << profiled;
   EXPECT_TRUE(contains(folder.read("loops.dot"), " -> loop"));

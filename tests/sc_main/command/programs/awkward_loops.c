@@ -46,8 +46,8 @@ static unsigned dispatch(unsigned kind, unsigned value) {
 
 int main(void) {
   unsigned sum = 0, other_sum = 0;
-  for (unsigned i = 0; i < 400; i++) table[16 + churn(i, 10) % 7] += churn(i, 14);  // depends on its neighbours
-  for (unsigned i = 0; i < 300; i++) sum += dispatch(churn(i, 2) % 6, i);           // through a jump table
+  for (unsigned i = 0; i < 400; i++) table[16 + i / 64] += churn(table[16 + i / 80], 14);  // depends on its neighbours
+  for (unsigned i = 0; i < 300; i++) sum += dispatch(churn(i, 2) % 6, i);                  // through a jump table
   for (unsigned i = 0; i < 300; i++) sum = sum * 3 + sum_of(sum, 1);
   sum += sum_of(1, 500);
 
