@@ -1,7 +1,6 @@
 // How the page cache's users get at pages, and what it reads ahead for them.
 #include "sw/driver/clusters.h"
 
-#define FIRST_WINDOW_BYTES UINT64_C(0x20000)
 #define WINDOWS_IN_CACHE 8  // a larger window would be evicted before it was used
 
 struct page_cache *gpuvp_cache_start(const struct gpuvp_services *services, const struct driver_options *options) {
@@ -27,9 +26,9 @@ static uint16_t stored_pages(const struct cached_file *file, uint64_t start) {
   return pages && file->hooks ? pages & file->hooks->stored_pages(file->owner, start) : pages;
 }
 
-// The window doubles for as long as the file is read in order.
-static void read_ahead(struct cached_file *file, uint64_t offset) {
-  uint64_t doubled = file->window_bytes ? 2 * file->window_bytes : FIRST_WINDOW_BYTES;
+// The window starts at twice the run that was asked for, and doubles for as long as the file is read in order.
+static void read_ahead(struct cached_file *file, uint64_t offset, uint64_t run_bytes) {
+  uint64_t doubled = 2 * larger(larger(file->window_bytes, run_bytes), CACHE_CLUSTER_BYTES);
   uint64_t share = driver_cache_capacity(file->cache) / WINDOWS_IN_CACHE * CACHE_CLUSTER_BYTES;
   file->window_bytes = smaller(smaller(doubled, share), file->cache->options.read_ahead_bytes);
   offset = cluster_start(offset + CACHE_CLUSTER_BYTES - 1);
@@ -76,7 +75,7 @@ static bool demand(struct cached_file *file, uint64_t offset, uint64_t end) {
     driver_cluster_place(cluster);
   }
   if (was_read_ahead || (missed && in_order)) {
-    read_ahead(file, end);
+    read_ahead(file, end, end - offset);
   } else if (missed) {
     file->window_bytes = 0;
   }

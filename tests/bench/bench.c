@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/bench/dragon.h"
 #include "tests/bench/measure.h"
 #include "tests/bench/paging.h"
 #include "tests/bench/sweep.h"
@@ -17,7 +18,7 @@ static const char program_path[] = SCRATCH "program.elf", stats_path[] = SCRATCH
 static const char log_path[] = SCRATCH "log.txt", gpuvp_path[] = GPUVP_BUILD_DIR "/bin/gpuvp";
 
 static const char usage[] =
-    "Usage: ./dev bench [--runs N] [--peer COMMAND] [WORKLOAD|paging|sweep...]\n\n"
+    "Usage: ./dev bench [--runs N] [--peer COMMAND] [WORKLOAD|paging|dragon|sweep...]\n\n"
     "  --runs N         take the median of N runs (default 5)\n"
     "  --peer COMMAND   beside each row, time one run of: COMMAND MODE WORKLOAD ARGUMENT\n\n"
     "Example:\n  ./dev bench --peer ~/bin/other-simulator matmul stencil\n";
@@ -36,7 +37,7 @@ struct options {
   int runs;
   char *peer_script;  // for the shell, or NULL
   bool chosen[WORKLOAD_COUNT];
-  bool runs_chosen, paging_chosen, sweep_chosen;
+  bool runs_chosen, paging_chosen, dragon_chosen, sweep_chosen;
 };
 
 static struct options read_options(int argc, char **argv) {
@@ -59,10 +60,14 @@ static struct options read_options(int argc, char **argv) {
     }
   }
   for (int i = 0; i < WORKLOAD_COUNT; i++) options.chosen[i] = optind == argc;
-  options.runs_chosen = options.paging_chosen = options.sweep_chosen = optind == argc;
+  options.runs_chosen = options.paging_chosen = options.dragon_chosen = options.sweep_chosen = optind == argc;
   for (int word = optind; word < argc; word++) {
     if (strcmp(argv[word], "paging") == 0) {
       options.paging_chosen = true;
+      continue;
+    }
+    if (strcmp(argv[word], "dragon") == 0) {
+      options.dragon_chosen = true;
       continue;
     }
     if (strcmp(argv[word], "sweep") == 0) {
@@ -170,6 +175,7 @@ int main(int argc, char **argv) {
     bench_host(&options);
   }
   if (options.paging_chosen) bench_paging(gpuvp_path, options.runs, log_path);
+  if (options.dragon_chosen) bench_dragon(gpuvp_path, options.runs, log_path);
   if (options.sweep_chosen) bench_sweep(gpuvp_path, log_path);
   free(options.peer_script);
   return EXIT_SUCCESS;

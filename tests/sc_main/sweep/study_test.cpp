@@ -57,6 +57,19 @@ TEST_F(StudyFile, QuickReplacesFieldsAndPrograms) {
   EXPECT_EQ(rows_run({"--quick"}), "");
 }
 
+TEST_F(StudyFile, VariantsAddArgumentsAndMayBeMeantToFail) {
+  const std::string variants = R"("config": "small",
+    "variants": {"good": {"arguments": "'a b' c"}, "bad": {"arguments": "exit 3"}}, "programs": )";
+  write_study(variants + R"([{"run": "guest", "fails": ["bad"]}])");
+  EXPECT_EQ(sweep().status, 0);
+  EXPECT_EQ(column("status"), (Words{"ok", "failed"}));
+  EXPECT_EQ(read_file(point_path(0, "stdout.txt")), "[a b][c]\n");
+  for (const auto &[fails, status] : {std::pair{R"(["good", "bad"])", 1}, {R"("absent")", 125}}) {
+    write_study(variants + R"([{"run": "guest", "fails": )" + fails + "}]");
+    EXPECT_EQ(sweep().status, status) << fails;
+  }
+}
+
 TEST_F(StudyFile, IsReadAsWindowsSavesIt) {
   const std::string text =
       "// Mine.\r\n{\"programs\": [\"guest\",],\r\n \"vary\": {\"gpu.l2.size\": [\"0.5 mib\"]},}\r\n";

@@ -144,6 +144,16 @@ static void peek(char **words) {
   printf("%d\n", map("in", offset + 1, D_READ)[offset]);
 }
 
+// BYTES: writes "out" by the ordinary calls.
+static void save(char **words) {
+  const size_t bytes = number(words[0]);
+  const int descriptor = creat("out", 0600);
+  const void *zeros = calloc(bytes, 1);
+  while (lseek(descriptor, 0, SEEK_CUR) < static_cast<off_t>(bytes) && write(descriptor, zeros, bytes) > 0) continue;
+  if (!errno) fsync(descriptor);
+  puts(strerror(errno));
+}
+
 // "in" is a sparse file of 5 GiB and 3 bytes.
 static void far(char **) {
   const size_t bytes = 5 * GIB + 3;
@@ -268,9 +278,9 @@ int main(int, char **words) {
   static const struct {
     const char *name;
     void (*run)(char **);
-  } cases[] = {{"copy", copy}, {"interface", interface}, {"scribble", scribble}, {"peek", peek},
-               {"far", far},   {"scratch", scratch},     {"stride", stride},     {"revisit", revisit},
-               {"mix", mix},   {"files", files}};
+  } cases[] = {{"copy", copy},  {"interface", interface}, {"scribble", scribble}, {"peek", peek},       {"far", far},
+               {"save", save},  {"scratch", scratch},     {"stride", stride},     {"revisit", revisit}, {"mix", mix},
+               {"files", files}};
   for (const auto &each : cases) {
     if (strcmp(each.name, words[1]) != 0) continue;
     each.run(words + 2);

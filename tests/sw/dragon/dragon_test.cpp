@@ -170,6 +170,7 @@ TEST_F(Dragon, ReportsAnUnwritableBlockAndSavesTheRest) {
   const Outcome outcome = run(copying(MIB, NEW_OUTPUT, "return"));
   EXPECT_EQ(outcome.status, 125);
   EXPECT_PRED2(contains, outcome.err, "could not be written");
+  EXPECT_EQ(pass({"save", "1000000"}), "Input/output error\n");
 }
 
 // A limit on the size of files fails writes as a full disk does.
@@ -180,6 +181,7 @@ TEST_F(Dragon, ReportsAFullDisk) {
   EXPECT_EQ(pass(copying(2 * MIB, OLD_OUTPUT, "unmap")), "kernel ran\nunmap 1\n");
   EXPECT_EQ(pass(copying(BEYOND_BOTH, OLD_OUTPUT, "unmap")), "kernel failed\nunmap 1\n");
   EXPECT_TRUE(folder.read("out").substr(0, MIB) == plus(input.substr(0, MIB), 1));
+  EXPECT_EQ(pass({"save", "2000000"}), "File too large\n");
 }
 
 TEST_F(Dragon, KeepsVolatileDataInTheFastestMemoryThatHasRoom) {
