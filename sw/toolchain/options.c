@@ -206,7 +206,7 @@ static void apply_part(struct options *options, const struct flag *flag, const c
   case LINKER: words_add(&options->link_flags, "-Xlinker", part); break;
   default:
     // Every program gets the runtime, and omp.h needs no library.
-    if (!IS_ONE_OF(part, "cudart", "cudart_static", "cudadevrt", "cuda", "gomp"))
+    if (!IS_ONE_OF(part, "cudart", "cudart_static", "cudadevrt", "cuda", "dragon", "gomp"))
       add_input(options, INPUT_LIBRARY, part);
   }
 }
