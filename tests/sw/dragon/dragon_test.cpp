@@ -104,7 +104,7 @@ TEST_F(Dragon, WritesNothingPastTheMappedSizeUnderAnyPages) {
   for (const auto &[bytes, pages] : {std::pair{size_t{1}, "base"}, {PAGE + 1, "large"}, {2 * MIB + 77, "mosaic"}}) {
     settings["driver.pages"] = pages;
     folder.write("out", std::string(bytes + 2 * PAGE, 'o'));
-    pass(copying(bytes, std::to_string(D_READ | D_WRITE), "unmap"));
+    pass(copying(bytes, OLD_OUTPUT, "unmap"));
     EXPECT_TRUE(folder.read("out") == plus(input, 1) + std::string(2 * PAGE, 'o')) << bytes;
   }
 }
