@@ -5,15 +5,18 @@
 #include "sw/toolchain/list.h"
 
 enum { RA = 1, SP = 2, TP = 4, WORD_BYTES = 4, PAIR_BYTES = 8 };
+// NVIDIA's compiler reads shared memory no further ahead than this, where that would cost it occupancy.
+enum { MAX_PREFETCHED_WORDS = 8 };
 // These are not data that a thread computes with.
 static const uint64_t UNCOUNTED = 1 << RA | 1 << SP | 1 << TP;
 static const uint64_t FLOAT_REGISTERS = UINT64_MAX << FLOW_FIRST_FLOAT;
 
 // What registers may hold as an instruction starts.
 struct contents {
-  uint64_t varying;  // a constant takes no register
-  uint64_t shared;   // an address in shared memory, which takes one word
-  uint64_t wide;     // what will be used as a global address, a double or 64 bits of data, and takes two
+  uint64_t varying;     // a constant takes no register
+  uint64_t shared;      // an address in shared memory, which takes one word
+  uint64_t prefetched;  // a value from there that nothing has used yet, within one block
+  uint64_t wide;        // what will be used as a global address, a double or 64 bits of data, and takes two
 };
 
 static uint64_t with(uint64_t mask, uint64_t bits, bool set) { return set ? mask | bits : mask & ~bits; }
@@ -31,7 +34,10 @@ static struct contents contents_after(const struct flow_node *node, struct conte
                        ? (uint64_t)(int64_t)instruction->immediate - KERNEL_SHARED_WINDOW < KERNEL_WINDOW_BYTES
                        : isa_info[instruction->opcode].kind == CLASS_INTEGER && node->reads & before.shared;
   bool varies = !node->is_call && (node->value == FLOW_VARIES || node->escapes);
-  return (struct contents){with(before.varying, node->writes, varies), with(before.shared, node->writes, is_shared), 0};
+  bool reads_shared = isa_info[instruction->opcode].kind == CLASS_LOAD && node->reads & before.shared;
+  return (struct contents){.varying = with(before.varying, node->writes, varies),
+                           .shared = with(before.shared, node->writes, is_shared),
+                           .prefetched = with(before.prefetched & ~node->reads, node->writes, reads_shared)};
 }
 
 static void spread_forwards(const struct flow *flow, struct contents *contents) {
@@ -40,6 +46,7 @@ static void spread_forwards(const struct flow *flow, struct contents *contents) 
     for (int32_t index = 0; index < flow->count; index++) {
       const struct flow_node *node = &flow->nodes[index];
       struct contents after = contents_after(node, contents[index]);
+      if (node->falls_through && !node[1].is_target) contents[index + 1].prefetched = after.prefetched;
       if (node->falls_through) spread_to(&contents[index + 1], after);
       if (node->target != FLOW_NOWHERE) changed |= spread_to(&contents[node->target], after);
     }
@@ -86,9 +93,15 @@ static void spread_backwards(const struct flow *flow, struct contents *contents)
   }
 }
 
+static uint32_t words_in(uint64_t registers, const struct contents *contents) {
+  return (uint32_t)(__builtin_popcountll(registers) + __builtin_popcountll(registers & contents->wide));
+}
+
 static uint32_t words_of(uint64_t live, const struct contents *contents) {
   uint64_t counted = live & contents->varying & ~UNCOUNTED;
-  return (uint32_t)(__builtin_popcountll(counted) + __builtin_popcountll(counted & contents->wide));
+  uint32_t prefetched = words_in(counted & contents->prefetched, contents);
+  return words_in(counted & ~contents->prefetched, contents) +
+         (prefetched < MAX_PREFETCHED_WORDS ? prefetched : MAX_PREFETCHED_WORDS);
 }
 
 static uint32_t greater(uint32_t a, uint32_t b) { return a > b ? a : b; }
