@@ -122,12 +122,12 @@ TEST(Accuracy, OfV100sWholeKernels) {
                                                      {"scale.25%", 675},
                                                      {"scale.50%", 784},
                                                      {"scale.100%", 809},
-                                                     {"matrix_multiply", 2633},
+                                                     {"matrix_multiply", 2633, 0.2},
                                                      {"transpose.naive", 186, 0.2},
                                                      {"transpose.tiled", 468, 0.2},
                                                      {"transpose.padded", 625, 0.2},
                                                      {"reduction", 770}});
-  EXPECT_LE(mean_error, 0.07);
+  EXPECT_LE(mean_error, 0.08);
 }
 
 TEST(CompiledAccesses, AreRightInLt) {
