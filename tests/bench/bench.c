@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "tests/bench/dragon.h"
+#include "tests/bench/loops.h"
 #include "tests/bench/measure.h"
 #include "tests/bench/paging.h"
 #include "tests/bench/sweep.h"
@@ -18,7 +19,7 @@ static const char program_path[] = SCRATCH "program.elf", stats_path[] = SCRATCH
 static const char log_path[] = SCRATCH "log.txt", gpuvp_path[] = GPUVP_BUILD_DIR "/bin/gpuvp";
 
 static const char usage[] =
-    "Usage: ./dev bench [--runs N] [--peer COMMAND] [WORKLOAD|paging|dragon|sweep...]\n\n"
+    "Usage: ./dev bench [--runs N] [--peer COMMAND] [WORKLOAD|atomics|paging|dragon|loops|sweep...]\n\n"
     "  --runs N         take the median of N runs (default 5)\n"
     "  --peer COMMAND   beside each row, time one run of: COMMAND MODE WORKLOAD ARGUMENT\n\n"
     "Example:\n  ./dev bench --peer ~/bin/other-simulator matmul stencil\n";
@@ -33,12 +34,52 @@ static const struct workload {
 static const char *const modes[] = {"at", "lt"};
 enum { WORKLOAD_COUNT = sizeof workloads / sizeof *workloads, MODE_COUNT = sizeof modes / sizeof *modes };
 
+// The mutex schemes, on the histogram.
+static void bench_atomics(const char *gpuvp, int runs, const char *log) {
+  static const char *const schemes[] = {"l2", "naive", "dir", "hybrid", "specfetch"};
+  static const struct workload histogram = WORKLOAD("histogram", "262144");
+  double baseline = 0;
+  measure((const char *[]){gpuvp, "cc", "-O2", histogram.source, "-o", program_path, NULL}, 1, log);
+  puts("\n| Scheme    | CPU s | Against l2, at most 2 |\n|-----------|------:|----------------------:|");
+  for (size_t i = 0; i < sizeof schemes / sizeof *schemes; i++) {
+    char setting[64];
+    snprintf(setting, sizeof setting, "gpu.atomics.scheme=%s", schemes[i]);
+    const char *const command[] = {gpuvp, "run", "--set", setting, program_path, "--", histogram.argument, NULL};
+    const double seconds = measure(command, runs, log).cpu_seconds;
+    if (i == 0) baseline = seconds;
+    printf("| %-9s | %5.3f | %21.2f |\n", schemes[i], seconds, seconds / baseline);
+  }
+}
+
+// The tables that follow the workloads'.
+static const struct section {
+  const char *name;
+  void (*print)(const char *gpuvp_path, int runs, const char *log_path);
+} sections[] = {{"atomics", bench_atomics},
+                {"paging", bench_paging},
+                {"dragon", bench_dragon},
+                {"loops", bench_loops},
+                {"sweep", bench_sweep}};
+enum { SECTION_COUNT = sizeof sections / sizeof *sections };
+
 struct options {
   int runs;
   char *peer_script;  // for the shell, or NULL
-  bool chosen[WORKLOAD_COUNT];
-  bool runs_chosen, paging_chosen, dragon_chosen, sweep_chosen;
+  char **names;       // of the workloads and sections that were asked for; none means all
 };
+
+static bool is_chosen(const struct options *options, const char *name) {
+  char **word = options->names;
+  while (*word && strcmp(*word, name) != 0) word++;
+  return *word || word == options->names;
+}
+
+static bool is_known(const char *name) {
+  bool known = false;
+  for (int i = 0; i < WORKLOAD_COUNT; i++) known |= strcmp(name, workloads[i].name) == 0;
+  for (int i = 0; i < SECTION_COUNT; i++) known |= strcmp(name, sections[i].name) == 0;
+  return known;
+}
 
 static struct options read_options(int argc, char **argv) {
   static const struct option known[] = {{"runs", required_argument, NULL, 'r'},
@@ -59,25 +100,9 @@ static struct options read_options(int argc, char **argv) {
       exit(letter == 'h' ? EXIT_SUCCESS : EXIT_FAILURE);
     }
   }
-  for (int i = 0; i < WORKLOAD_COUNT; i++) options.chosen[i] = optind == argc;
-  options.runs_chosen = options.paging_chosen = options.dragon_chosen = options.sweep_chosen = optind == argc;
-  for (int word = optind; word < argc; word++) {
-    if (strcmp(argv[word], "paging") == 0) {
-      options.paging_chosen = true;
-      continue;
-    }
-    if (strcmp(argv[word], "dragon") == 0) {
-      options.dragon_chosen = true;
-      continue;
-    }
-    if (strcmp(argv[word], "sweep") == 0) {
-      options.sweep_chosen = true;
-      continue;
-    }
-    int i = 0;
-    while (i < WORKLOAD_COUNT && strcmp(argv[word], workloads[i].name) != 0) i++;
-    if (i == WORKLOAD_COUNT) errx(EXIT_FAILURE, "there is no workload '%s'; see sw/workloads", argv[word]);
-    options.chosen[i] = options.runs_chosen = true;
+  options.names = argv + optind;
+  for (char **word = options.names; *word; word++) {
+    if (!is_known(*word)) errx(EXIT_FAILURE, "there is no workload '%s'; see sw/workloads", *word);
   }
   return options;
 }
@@ -140,7 +165,7 @@ static void bench_workloads(const struct options *options) {
   double products[MODE_COUNT] = {1, 1};
   int rows = 0;
   for (int i = 0; i < WORKLOAD_COUNT; i++) {
-    if (!options->chosen[i]) continue;
+    if (!is_chosen(options, workloads[i].name)) continue;
     compile(workloads[i].source);
     for (int mode = 0; mode < MODE_COUNT; mode++) products[mode] *= bench_workload(options, &workloads[i], modes[mode]);
     rows++;
@@ -170,13 +195,15 @@ static void bench_host(const struct options *options) {
 int main(int argc, char **argv) {
   struct options options = read_options(argc, argv);
   setlinebuf(stdout);
-  if (options.runs_chosen) {
+  bool has_workload = false;
+  for (int i = 0; i < WORKLOAD_COUNT; i++) has_workload |= is_chosen(&options, workloads[i].name);
+  if (has_workload) {
     bench_workloads(&options);
     bench_host(&options);
   }
-  if (options.paging_chosen) bench_paging(gpuvp_path, options.runs, log_path);
-  if (options.dragon_chosen) bench_dragon(gpuvp_path, options.runs, log_path);
-  if (options.sweep_chosen) bench_sweep(gpuvp_path, log_path);
+  for (int i = 0; i < SECTION_COUNT; i++) {
+    if (is_chosen(&options, sections[i].name)) sections[i].print(gpuvp_path, options.runs, log_path);
+  }
   free(options.peer_script);
   return EXIT_SUCCESS;
 }

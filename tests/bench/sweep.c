@@ -32,10 +32,11 @@ static double all_runs_seconds(int *points) {
   return seconds;
 }
 
-void bench_sweep(const char *gpuvp_path, const char *log_path) {
+void bench_sweep(const char *gpuvp_path, int runs, const char *log_path) {
   static const char study[] = GPUVP_SOURCE_DIR "/tests/bench/sweep.json", folder[] = SWEEP_FOLDER;
   static const char source[] = GPUVP_SOURCE_DIR "/sw/workloads/matmul.cu", elf[] = SWEEP_FOLDER ".elf";
-  const double compile = measure((const char *[]){gpuvp_path, "cc", source, "-o", elf, NULL}, 3, log_path).wall_seconds;
+  const double compile =
+      measure((const char *[]){gpuvp_path, "cc", source, "-o", elf, NULL}, runs, log_path).wall_seconds;
   puts(
       "\n| Sweep's points | At once | Wall s | Mean run, ms | Compile s | Outside runs | The same, less the compile | "
       "Again, s |");
