@@ -41,6 +41,8 @@ struct cache {
   uint64_t uses;
   struct cache_policy policy;
   void *policy_state;
+  struct cache_sharing *sharing;  // NULL under LRU
+  uint32_t bank;
   void *storage;
 };
 

@@ -1,7 +1,7 @@
 #include "models/cache/policy.h"
 
 // Each name stands for a `const struct cache_policy NAME_policy`.
-#define CACHE_POLICIES(X) X(lru)
+#define CACHE_POLICIES(X) X(lru) X(drrip) X(ucp) X(tap_ucp) X(tap_rrip)
 
 #define DECLARE_POLICY(name) extern const struct cache_policy name##_policy;
 #define POLICY_ROW(name) &name##_policy,

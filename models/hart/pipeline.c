@@ -13,7 +13,8 @@ void pipeline_init(struct pipeline *pipeline, const struct hart_setup *setup, st
   pipeline->counters = counters;
 }
 
-uint64_t pipeline_fetch_line(struct pipeline *pipeline, uint64_t line) {
+uint64_t pipeline_fetch_line(struct pipeline *pipeline, uint64_t cycle, uint64_t line) {
+  pipeline->caches->fetch_cycle = cycle;
   pipeline->fetch_line = line;
   return host_caches_fetch(pipeline->caches, line);
 }

@@ -28,7 +28,7 @@ struct pipeline {
 
 void pipeline_init(struct pipeline *pipeline, const struct hart_setup *setup, struct hart_counters *counters);
 
-uint64_t pipeline_fetch_line(struct pipeline *pipeline, uint64_t line);
+uint64_t pipeline_fetch_line(struct pipeline *pipeline, uint64_t cycle, uint64_t line);
 
 // The fast loop is so large that GCC would stop inlining into it.
 #define PIPELINE_STAGE static inline __attribute__((always_inline))
@@ -37,7 +37,7 @@ uint64_t pipeline_fetch_line(struct pipeline *pipeline, uint64_t line);
 PIPELINE_STAGE uint64_t pipeline_fetch(struct pipeline *pipeline, uint64_t cycle, uint64_t physical_pc) {
   uint64_t line = physical_pc | (HOST_LINE_BYTES - 1);
   if (__builtin_expect(line == pipeline->fetch_line, 1)) return cycle;
-  return cycle + pipeline_fetch_line(pipeline, line);
+  return cycle + pipeline_fetch_line(pipeline, cycle, line);
 }
 
 PIPELINE_STAGE uint64_t pipeline_issue_cycle(const struct pipeline *pipeline, uint64_t cycle,

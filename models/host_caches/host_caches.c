@@ -73,19 +73,28 @@ static void write_last_level(struct host_caches *caches, uint32_t number) {
   line->dirty = true;
 }
 
-// Leaves no other core with a dirty copy of the line, and before a write with no copy at all.
-static void snoop(struct core_caches *core, uint32_t number, bool writes) {
+static uint64_t send_up(struct core_caches *core, uint32_t number, enum host_line_purpose purpose, uint64_t cycle) {
+  const struct host_uplink *uplink = &core->shared->uplink;
+  uint32_t index = (uint32_t)(core - core->shared->cores);
+  return uplink->send(uplink->context, index, (uint64_t)number * HOST_LINE_BYTES, purpose, cycle);
+}
+
+// Leaves no other core with a dirty copy of the line, and before a write with no copy at all. Returns whether one had.
+static bool snoop(struct core_caches *core, uint32_t number, bool writes) {
   struct host_caches *caches = core->shared;
+  bool was_dirty = false;
   for (struct core_caches *other = caches->cores; other < caches->cores + caches->core_count; other++) {
     struct cache_line *copy = other == core ? NULL : cache_find(&other->data.cache, number);
     if (!copy) continue;
-    if (copy->dirty) write_last_level(caches, number);
+    if (copy->dirty && !caches->uplink.send) write_last_level(caches, number);
+    was_dirty |= copy->dirty;
     copy->dirty = false;
     if (writes) {
       cache_invalidate(&other->data.cache, copy);
       caches->counters.l1d_invalidations++;
     }
   }
+  return was_dirty;
 }
 
 static struct cache_line *remember(struct host_l1 *l1, uint32_t number, struct cache_line *line) {
@@ -102,12 +111,26 @@ uint64_t host_caches_fetch_line(struct core_caches *core, uint32_t number) {
   core->shared->counters.l1i_misses++;
   struct cache_victim victim;
   remember(l1, number, cache_insert(&l1->cache, number, NULL, &victim));
+  if (core->shared->uplink.send) return send_up(core, number, HOST_LINE_LOAD, core->fetch_cycle) - core->fetch_cycle;
   return read_last_level(core->shared, number);
+}
+
+// The tags change first, since other cores may look at them while this one waits.
+static struct host_access_timing miss_through_uplink(struct core_caches *core, uint64_t cycle, uint32_t number,
+                                                     bool writes) {
+  struct cache_victim victim;
+  bool was_dirty_elsewhere = snoop(core, number, writes);
+  remember(&core->data, number, cache_insert(&core->data.cache, number, NULL, &victim))->dirty = writes;
+  if (was_dirty_elsewhere) cycle = send_up(core, number, HOST_LINE_WRITE_BACK, cycle);
+  if (victim.dirty) cycle = send_up(core, victim.number, HOST_LINE_WRITE_BACK, cycle);
+  cycle = send_up(core, number, writes ? HOST_LINE_STORE : HOST_LINE_LOAD, cycle);
+  return (struct host_access_timing){cycle, cycle + core->shared->parameters.l1d_latency_cycles};
 }
 
 static struct host_access_timing miss(struct core_caches *core, uint64_t cycle, uint32_t number, bool writes) {
   struct host_caches *caches = core->shared;
   caches->counters.l1d_misses++;
+  if (caches->uplink.send) return miss_through_uplink(core, cycle, number, writes);
   uint32_t first_free = 0;
   uint64_t free_cycle = NEVER;
   for (uint32_t index = 0; index < caches->parameters.l1d_mshrs; index++) {

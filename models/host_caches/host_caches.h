@@ -2,6 +2,9 @@
 // and DRAM of a fixed latency. The caches hold tags only, are write-back and write-allocate, and evict by LRU.
 // A core's store invalidates the other cores' copies, which then miss to the last level.
 //
+// With an uplink, the last level and DRAM are someone else's. A load that misses then stalls the core until its line
+// comes; the misses of stores, and write-backs, are posted.
+//
 // Not modelled: prefetching, contention between cores, the time that write-backs take, and DMA's effect on the tags.
 #pragma once
 
@@ -63,6 +66,15 @@ struct core_caches {
   struct host_caches *shared;
   struct host_l1 instructions, data;
   struct host_mshr mshrs[HOST_MAX_MSHRS];
+  uint64_t fetch_cycle;  // of the instruction being fetched; only an uplink needs it
+};
+
+enum host_line_purpose { HOST_LINE_LOAD, HOST_LINE_STORE, HOST_LINE_WRITE_BACK };
+
+struct host_uplink {
+  void *context;
+  // Returns the cycle at which the core may go on. Other cores may run before it returns.
+  uint64_t (*send)(void *context, uint32_t core, uint64_t address, enum host_line_purpose purpose, uint64_t cycle);
 };
 
 struct host_caches {
@@ -70,6 +82,7 @@ struct host_caches {
   struct host_caches_counters counters;
   uint64_t dram_latency_cycles;
   struct cache last_level;
+  struct host_uplink uplink;  // all zero if there is none
   uint32_t core_count;
   struct core_caches cores[];
 };

@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
+#include "models/cache/sharing.h"
 #include "models/common/allocate.h"
 #include "models/common/arithmetic.h"
 #include "models/l2/hints.h"
+#include "models/ring/ring.h"
 
 DEFINE_PARAMETER_TABLE(l2, L2_PARAMETERS, NULL);
 DEFINE_COUNTER_TABLE(l2, L2_COUNTERS);
@@ -40,10 +42,11 @@ void l2_bank_init(struct l2_bank *bank, const struct l2_bank_setup *setup) {
       .parameters = *setup->l2,
       .trace = setup->trace,
       .endpoint = bank_endpoint(setup->gpu, setup->index),
+      .host_endpoint = host_endpoint(setup->gpu),
       .memory = setup->memory,
   };
   cache_init(&bank->cache, l2_sets_per_bank(setup->gpu, setup->l2), setup->l2->ways);
-  cache_set_policy(&bank->cache, cache_policy_at(setup->l2->policy), setup->policy_state);
+  if (setup->sharing) cache_sharing_join(setup->sharing, &bank->cache, setup->index);
   pool_init(&bank->miss_pool, sizeof(struct l2_miss));
   pool_init(&bank->message_pool, sizeof(struct message));
   bank->signals.access = trace_declare(&bank->trace, 2, outcome_names, "access");
@@ -93,7 +96,9 @@ __attribute__((always_inline)) static inline void prefetch_arrival(const struct 
 
 static struct cache_request request_of(const struct l2_bank *bank, const struct message *message) {
   uint8_t hint = message->hint ? hint_in_force(&bank->parameters, message->hint) : CACHE_HINT_NONE;
-  return (struct cache_request){message->source, message->program, hint};
+  bool is_from_host = message->source == bank->host_endpoint;  // whose `program` is a core
+  uint8_t application = (uint8_t)(is_from_host ? FIRST_HOST_APPLICATION + message->program : APPLICATION_GPU);
+  return (struct cache_request){message->source, message->program, hint, application, false};
 }
 
 static bool is_atomic(const struct message *message) {
@@ -245,6 +250,12 @@ static void take_request(struct l2_bank *bank, uint64_t cycle) {
   if (message->kind != MESSAGE_READ && message->kind != MESSAGE_WRITE) perform(bank, message);
 
   struct cache_request request = request_of(bank, message);
+  request.lacks_sectors = absent != 0;
+  if (bank->cache.sharing) cache_sharing_note(&bank->cache, set, number, &request, cycle);
+  if (request.application != APPLICATION_GPU) {
+    bank->counters.host_hits += sector_count(message->sectors ^ absent);
+    bank->counters.host_misses += sector_count(absent);
+  }
   if (line) cache_use(&bank->cache, set, line, &request);
   if (line && (request.hint || line->note)) hints_mark(bank, line, request.hint, !writes && absent != message->sectors);
   if (line && writes) line->dirty |= message->sectors ^ absent;

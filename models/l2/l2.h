@@ -56,6 +56,8 @@
   X(lost_lines, "gpu.l2.buffered_lines_evicted", "lines", AT_ONLY, "Lines that a load replaced, their C bit still set") \
   X(bypassed_reads, "gpu.l2.bypassed_reads", "sectors", AT_ONLY, "Sectors fetched for loads, and not kept") \
   X(bypassed_writes, "gpu.l2.bypassed_writes", "sectors", AT_ONLY, "Stored sectors that went straight to DRAM") \
+  X(host_hits, "gpu.l2.host_hits", "sectors", AT_ONLY, "Those of the hits that were the host's cores'") \
+  X(host_misses, "gpu.l2.host_misses", "sectors", AT_ONLY, "Those of the misses that were the host's cores'") \
   X(wait_cycles, "gpu.l2.wait_cycles", "cycles", AT_ONLY, "What requests spent queueing for a bank's port") \
   X(stall_cycles, "gpu.l2.stall_cycles", "cycles", AT_ONLY, \
     "Cycles in which a bank was blocked for lack of room for a miss")
@@ -71,7 +73,7 @@ struct l2_bank_setup {
   const struct l2_parameters *l2;
   uint32_t index;
   struct sparse_memory *memory;
-  void *policy_state;  // the same for every bank
+  struct cache_sharing *sharing;  // the same for every bank; NULL will do for LRU
   struct message_port rings;
   struct message_port dram;  // takes reads and writes of a line's sectors
   struct trace_scope trace;
@@ -104,7 +106,7 @@ struct l2_bank {
   struct {
     trace_signal access, address, mshrs;
   } signals;
-  uint16_t endpoint;
+  uint16_t endpoint, host_endpoint;
   struct sparse_memory *memory;
   uint32_t miss_count, write_back_count;
   struct pool miss_pool, message_pool;

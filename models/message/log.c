@@ -13,7 +13,10 @@ static struct endpoint_name name_endpoint(const struct gpu_parameters *gpu, unsi
   } else if (endpoint < gmmu_endpoint(gpu)) {
     snprintf(name.text, sizeof name.text, "l2_bank%u", endpoint - gpu->sms);
   } else {
-    snprintf(name.text, sizeof name.text, "%s", endpoint == gmmu_endpoint(gpu) ? "mmu" : "hub");
+    snprintf(name.text, sizeof name.text, "%s",
+             endpoint == gmmu_endpoint(gpu)  ? "mmu"
+             : endpoint == hub_endpoint(gpu) ? "hub"
+                                             : "host");
   }
   return name;
 }

@@ -53,19 +53,20 @@ void rings_init(struct rings *rings, const struct gpu_parameters *gpu, const str
       .columns = columns,
       .rows = rows,
       .stops = stops,
-      .endpoints = allocate(endpoint_count(gpu), sizeof *rings->endpoints),
+      .endpoints = allocate(host_endpoint(gpu) + 1u, sizeof *rings->endpoints),
       .routes = allocate((size_t)stops * stops * route_stride, sizeof *rings->routes),
       .route_stride = route_stride,
   };
   link_table_init(&rings->links, first_link(rings, RING_CLASSES), (uint32_t)parameters->link_bytes, trace);
-  timetable_init(&rings->departures, endpoint_count(gpu));
+  timetable_init(&rings->departures, host_endpoint(gpu) + 1u);
   timetable_init(&rings->arrivals, 1);
 
   for (uint32_t sm = 0; sm < gpu->sms; sm++) rings->endpoints[sm_endpoint(sm)].stop = sm % stops;
   for (uint32_t bank = 0; bank < gpu->banks; bank++) rings->endpoints[bank_endpoint(gpu, bank)].stop = bank % stops;
   rings->endpoints[gmmu_endpoint(gpu)].stop = 0;
   rings->endpoints[hub_endpoint(gpu)].stop = stops - 1;
-  for (uint32_t endpoint = 0; endpoint < endpoint_count(gpu); endpoint++) {
+  rings->endpoints[host_endpoint(gpu)].stop = stops / 2;
+  for (uint32_t endpoint = 0; endpoint <= host_endpoint(gpu); endpoint++) {
     uint64_t port_bytes = endpoint == hub_endpoint(gpu) ? parameters->hub_port_bytes : parameters->port_bytes;
     rings->endpoints[endpoint].port_shift = (unsigned)__builtin_ctzll(port_bytes);
   }

@@ -48,6 +48,9 @@ enum ring_class { RING_REQUESTS, RING_REPLIES, RING_TRANSLATIONS, RING_CLASSES }
 
 #define RING_HEADER_BYTES 8u
 
+// One more endpoint, past the GPU's own, for host cores that share its L2.
+static inline uint16_t host_endpoint(const struct gpu_parameters *gpu) { return (uint16_t)endpoint_count(gpu); }
+
 struct ring_endpoint {
   struct message_port receiver;
   uint32_t stop;

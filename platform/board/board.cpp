@@ -48,6 +48,7 @@ class Board::Parts {
     bus.to_targets[5].bind(nvme.registers);
     nvme.dma.bind(bus.from_initiators[parameters.cores + 1]);
     wire(nvme.irq, plic.lines[2]);
+    if (gpu.host_port()) host.share_l2(*gpu.host_port());
     attach_namespaces(software);
     wire(uart.irq, plic.lines[0]);
     wire(gpu.irq, plic.lines[1]);

@@ -10,6 +10,7 @@
 #include "platform/gpu/warp_summary.hpp"
 #include "platform/host_access/host_access.hpp"
 #include "platform/hub/hub.hpp"
+#include "platform/l2/l2_sharing.hpp"
 #include "platform/link/link.hpp"
 #include "platform/memory_system/memory_system.hpp"
 #include "platform/sm/sm.hpp"
@@ -115,6 +116,10 @@ class GpuBase::Parts {
       sms[index]->control.bind(dispatcher.sms[index]);
     }
     commands.on_activity = [this] { sm_commons_note_change(sm_commons.get()); };
+    memory_system.l2_sharing().read_sm = [this](uint32_t index) {
+      const struct sm_counters *counters = sm_counters(sms[index]->model());
+      return sm_progress{counters->warp_instructions, counters->active_cycles};
+    };
     agenda.on_error = recorder.on_guest_error;
     if (outer) outer->counters.add(recorder.counters);
   }
@@ -187,6 +192,8 @@ std::vector<sm *> GpuBase::sm_models() const {
   std::transform(parts_->sms.begin(), parts_->sms.end(), models.begin(), [](const auto &sm) { return sm->model(); });
   return models;
 }
+
+HostPort *GpuBase::host_port() { return parts_->memory_system.host_port(); }
 
 const sparse_memory &GpuBase::memory() const { return parts_->memory; }
 

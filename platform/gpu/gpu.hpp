@@ -20,6 +20,8 @@ struct sparse_memory;
 
 namespace gpuvp {
 
+class HostPort;
+
 // All of the GPU that does not depend on the width of its sockets.
 class GpuBase : public sc_core::sc_module {
  public:
@@ -50,6 +52,9 @@ class GpuBase : public sc_core::sc_module {
   // For a debugger.
   std::vector<sm *> sm_models() const;
   const sparse_memory &memory() const;
+
+  // For a board whose cores share the L2. Null unless gpu.l2.shared_with_host is set.
+  HostPort *host_port();
 
  protected:
   GpuBase(const sc_core::sc_module_name &name, const Configuration &configuration, Recorder *recorder,

@@ -37,6 +37,8 @@ class Hart : public sc_core::sc_module {
        core_caches *caches, Recorder &recorder);
 
   hart *model() const { return model_.get(); }
+  // For a wait in mid-instruction, in which other cores may have run.
+  void rejoin() { read_lines(); }
   // The core runs no further.
   void halt() { halted_ = true; }
   bool is_idle() const { return halted_ || stop_ == HART_SLEEPING; }

@@ -22,10 +22,10 @@ class L2Bank : public sc_core::sc_module, private Agenda::Client {
                         }};
 
   L2Bank(const sc_core::sc_module_name &name, const GpuContext &context, const l2_parameters &parameters,
-         uint32_t index, void *policy_state)
+         uint32_t index, cache_sharing *sharing)
       : sc_module(name), Client(context.agenda) {
     const l2_bank_setup setup{&context.shape, &parameters, index,       &context.memory,
-                              policy_state,   ring.port(), dram.port(), context.scope(*this)};
+                              sharing,        ring.port(), dram.port(), context.scope(*this)};
     l2_bank_init(&model_, &setup);
     context.recorder.counters.add(l2_counter_table, &model_.counters);
   }

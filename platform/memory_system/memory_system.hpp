@@ -12,6 +12,9 @@
 
 namespace gpuvp {
 
+class HostPort;
+class L2Sharing;
+
 class MemorySystem {
  public:
   // Adds its counters to the context's recorder. Throws Error for a shape that cannot be built.
@@ -27,6 +30,10 @@ class MemorySystem {
   // A receiver should only queue the message and ask to be woken: in `lt` it is called from within the sender.
   MessageTarget &sm_socket(uint32_t sm);
   MessageTarget &hub_socket();
+
+  // Null unless gpu.l2.shared_with_host is set.
+  HostPort *host_port();
+  L2Sharing &l2_sharing();
 
  private:
   struct Modules;

@@ -17,7 +17,8 @@ namespace gpuvp {
 
 class Rings : public sc_core::sc_module, private Agenda::Client {
  public:
-  Rings(const sc_core::sc_module_name &name, const GpuContext &context) : sc_module(name), Client(context.agenda) {
+  Rings(const sc_core::sc_module_name &name, const GpuContext &context, bool with_host = false)
+      : sc_module(name), Client(context.agenda) {
     const auto parameters = context.configuration.get<ring_parameters>(ring_parameter_table);
     const trace_scope trace = context.scope(*this);
     rings_init(&model_, &context.shape, &parameters, context.configuration.mode, &trace);
@@ -27,7 +28,7 @@ class Rings : public sc_core::sc_module, private Agenda::Client {
       log_.note(sent);
       wake_at(rings_inject(&model_, &sent));
     };
-    for (uint32_t endpoint = 0; endpoint < endpoint_count(&context.shape); endpoint++) {
+    for (uint32_t endpoint = 0; endpoint < endpoint_count(&context.shape) + with_host; endpoint++) {
       sockets_.push_back(std::make_unique<MessageTarget>(("endpoint" + std::to_string(endpoint)).c_str(), inject));
       rings_connect(&model_, static_cast<uint16_t>(endpoint), sockets_.back()->port());
     }

@@ -7,6 +7,8 @@ foreach(name collatz gather histogram matmul stencil vecadd)
   list(APPEND programs ${PROJECT_SOURCE_DIR}/sw/workloads/${name}.cu)
 endforeach()
 
+list(APPEND programs ${PROJECT_SOURCE_DIR}/sw/workloads/tap/host.c ${PROJECT_SOURCE_DIR}/sw/workloads/tap/kernel.cu)
+
 set(targets "")
 foreach(source IN LISTS programs ITEMS assortment.cu atomics.cu cache_hints.cu chase.cu neighbours.cu)
   cmake_path(GET source STEM name)
@@ -14,4 +16,6 @@ foreach(source IN LISTS programs ITEMS assortment.cu atomics.cu cache_hints.cu c
   list(APPEND targets system_${name})
 endforeach()
 
-gpuvp_test(system LABEL system SOURCES atomics_test.cpp cache_hints_test.cpp neighbours_test.cpp system_test.cpp DEPENDS gpuvp ${targets})
+gpuvp_test(system LABEL system
+           SOURCES apu_test.cpp atomics_test.cpp cache_hints_test.cpp neighbours_test.cpp system_test.cpp
+           DEPENDS gpuvp ${targets})
