@@ -4,7 +4,7 @@
 
 enum { FRIENDLY, STREAMING, COMPUTE };
 enum { LINE_BYTES = 64, FRIENDLY_LINES = 48 * 1024 / LINE_BYTES, STREAMING_LINES = (16 << 20) / LINE_BYTES };
-enum { STEPS_BETWEEN_CLOCKS = 128 };
+enum { ROUNDS_BETWEEN_ACCESSES = 12, STEPS_BETWEEN_CLOCKS = 256 };
 
 static struct {
   _Alignas(LINE_BYTES) unsigned count;
@@ -19,10 +19,7 @@ int main(int argc, char **argv) {
   sleep_until(START_MICROSECONDS);
   while (microseconds_now() < START_MICROSECONDS + schedule.microseconds) {
     for (unsigned end = steps + STEPS_BETWEEN_CLOCKS; steps < end; steps++) {
-      // Divisions make work that takes time but few instructions, and so is quick to simulate.
-      for (int round = 0; round < (schedule.kind == COMPUTE ? 16 : 2); round++) {
-        random = next_random(random + random / (steps | 3));
-      }
+      for (int round = 0; round < ROUNDS_BETWEEN_ACCESSES; round++) random = next_random(random ^ random >> 9);
       const unsigned line = schedule.kind == FRIENDLY ? (random >> 8) % FRIENDLY_LINES : steps % STREAMING_LINES;
       table[schedule.kind == COMPUTE ? random % 2 : line].count++;
     }
