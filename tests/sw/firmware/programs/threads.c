@@ -120,8 +120,9 @@ static void exit_under_threads(char **arguments) {
 }
 
 static void gpu_copy(int gpu, uint64_t destination, uint64_t source, uint64_t bytes) {
-  CHECK(ioctl(gpu, GPUVP_COPY, &(struct gpuvp_copy_request){0, GPUVP_COPY_WAIT, destination, source, bytes}) ==
-        GPUVP_OK);
+  CHECK(ioctl(gpu, GPUVP_COPY,
+              &(struct gpuvp_copy_request){
+                  .flags = GPUVP_COPY_WAIT, .destination = destination, .source = source, .bytes = bytes}) == GPUVP_OK);
 }
 
 static void *copy_through_gpu(void *index) {
