@@ -140,7 +140,8 @@ TEST_F(Command, SummaryFoldsLaunchesAndAgreesWithTheStats) {
   EXPECT_PRED2(contains, square, work);
   EXPECT_PRED2(contains, square, "hits    L1 0%, L2 100%");
   EXPECT_PRED2(contains, square, "DRAM    0 B read, 0 B written");
-  EXPECT_PRED2(contains, square, "stalls  memory ");
+  EXPECT_PRED2(contains, square, "stalls  start ");
+  EXPECT_PRED2(contains, square, "%, memory ");
 }
 
 TEST_F(Command, LooseTimingLeavesOutWhatItDoesNotModel) {
@@ -187,7 +188,7 @@ TEST_F(Command, AFilteredWindowIsAPieceOfTheWholeWaveform) {
   ASSERT_EQ(outcome.status, 0) << outcome;
 
   const Waveform whole = waveform(), piece = waveform("piece.vcd");
-  EXPECT_EQ(piece.signals.size(), 4 * 3 + 1u);
+  EXPECT_EQ(piece.signals.size(), 4 * 3 + 2u);  // the GPU's interrupt, and NVMe's
   EXPECT_EQ(piece.end_picoseconds, to * 1000);
   size_t change_count = 0;
   for (const auto &[name, changes] : piece.signals) {

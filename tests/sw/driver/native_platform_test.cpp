@@ -100,8 +100,9 @@ TEST_P(NativeDriver, RunsAKernelAndSleepsWhileItWaits) {
     Reverser process(platform.driver);
     platform.register_reads = platform.interrupts = 0;
     process.reverse_and_check(1000);
-    // Each copy waits once. With base pages, so does the second free, for the unmapping of the first.
-    EXPECT_EQ(platform.interrupts, std::get<driver_pages>(GetParam()) == DRIVER_PAGES_BASE ? 3u : 2u);
+    // Each copy waits once, and so does each change of the page tables: to map the stacks, and to map and unmap the
+    // buffers, which share a large page but not a base one.
+    EXPECT_EQ(platform.interrupts, std::get<driver_pages>(GetParam()) == DRIVER_PAGES_BASE ? 2 + 1 + 4u : 2 + 1 + 2u);
     EXPECT_EQ(platform.register_reads, platform.interrupts);
   }}));
   EXPECT_EQ(platform.blocks_held(), 0u);
