@@ -56,6 +56,8 @@ static void add_device_flags(struct job *job, word_list *command) {
             "-ffp-contract=fast", "-fno-threadsafe-statics", "-fno-asynchronous-unwind-tables");
   // A kernel that never ends should hang where the user can see it, and not be optimised away.
   words_add(command, "-fno-finite-loops");
+  // Lanes pass a shuffle a variable that only one has set. Clang would conclude that all take that one's branch.
+  words_add(command, "-Xclang", "-no-enable-noundef-analysis");
   // The device linker optimises, once it has all the units. It finds kernels' parameters by the debugging information.
   words_add(command, "-O3", "-emit-llvm", "-Xclang", "-disable-llvm-passes");
   words_add(command, "-gdwarf-4", "-fstandalone-debug", "-fdebug-compilation-dir=.");

@@ -26,6 +26,15 @@ __global__ void shuffles() {
   if (self % 32 < 20) DEVICE_CHECK(__shfl_down_sync(0xfffff, self + 1, 4, 32) == (self % 32 < 16 ? self + 5 : 0));
 }
 
+static __device__ int from_first_lane(int value) { return __shfl_sync(FULL, value, 0, 32); }
+
+// Only the lane that is read sets the variable.
+__global__ void reserve_for_the_warp(int *count) {
+  int first;
+  if (threadIdx.x == 0) first = atomicAdd(count, 32) + 1;
+  count[1 + threadIdx.x] = from_first_lane(first);
+}
+
 __global__ void votes() {
   const int self = threadIdx.x, lane = self % warpSize;
   DEVICE_CHECK(__ballot_sync(FULL, self % 4 == 1) == 0x22222222 && __activemask() == FULL);
@@ -222,6 +231,10 @@ int main() {
   CHECK_KERNEL();
   divergent_paths<<<1, 128>>>(5);
   CHECK_KERNEL();
+
+  Buffer<int> reserved(33);
+  reserve_for_the_warp<<<1, 32>>>(reserved.data);
+  CHECK(reserved[0] == 32 && reserved[32] == 1);
 
   int ones[128];
   for (int &one : ones) one = 1;
