@@ -68,7 +68,10 @@ void CommandLine::print_help() const {
   for (const Option &option : syntax_.options) {
     std::string form = option.letter ? std::string{'-', option.letter, ',', ' '} : "";
     form += std::string("--") + option.name + ' ' + (option.value_name ? option.value_name : "");
-    std::printf("  %-23s%s\n", form.c_str(), option.help);
+    constexpr size_t FORM_COLUMNS = 23;
+    form += form.size() < FORM_COLUMNS ? std::string(FORM_COLUMNS - form.size(), ' ')
+                                       : '\n' + std::string(2 + FORM_COLUMNS, ' ');
+    std::printf("  %s%s\n", form.c_str(), option.help);
   }
   std::printf("\nExamples:\n%s", syntax_.examples);
 }

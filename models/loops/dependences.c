@@ -145,8 +145,9 @@ static void add_store(struct shadow_memory *memory, uint64_t address, unsigned b
 }
 
 static void note_call(struct profiler *profiler, uint64_t pc, uint32_t frame) {
-  for (size_t i = profiler->running.count; i-- > 0 && profiler->running.items[i].frame == frame;) {
+  for (size_t i = profiler->running.count; i-- > 0;) {
     struct running_loop *running = &profiler->running.items[i];
+    if (running->frame != frame) break;
     running->calls[running->call_count % RECENT_CALLS].position = profiler->position;
     running->calls[running->call_count++ % RECENT_CALLS].pc = pc;
   }

@@ -114,6 +114,7 @@ GPUVP_DEVICE unsigned __gpuvp_each_part(unsigned a, unsigned b) {
   unsigned word = 0;
 #pragma unroll
   for (int at = 0; at < 32; at += bits) {
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): a signed part is a number
     const int x = (Part)(a >> at), y = (Part)(b >> at), distance = __builtin_abs(x - y);
     // clang-format off
     const int results[] = {x + y, x - y, x + y, x - y, distance, distance, distance,

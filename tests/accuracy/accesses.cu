@@ -1,6 +1,7 @@
 // Kernels that the compiler gives wide accesses, constant loads or spills. Each checks what it computed.
 #include <cstdio>
 #include <cstring>
+#include <type_traits>
 
 constexpr int THREADS = 32;
 
@@ -15,7 +16,7 @@ __global__ void mirror(const V *in, V *out) {
   staged[threadIdx.x] = in[threadIdx.x];
   __syncthreads();
   const V value = staged[THREADS - 1 - threadIdx.x];
-  constexpr int COUNT = sizeof value.element / sizeof *value.element;
+  constexpr int COUNT = std::extent_v<decltype(value.element)>;
   V result;
   for (int i = 0; i < COUNT; i++) result.element[i] = value.element[COUNT - 1 - i] + 1;
   out[threadIdx.x] = result;
@@ -24,7 +25,7 @@ __global__ void mirror(const V *in, V *out) {
 template <class T, int COUNT>
 int mirror_failures() {
   T host[THREADS * COUNT];
-  for (int i = 0; i < THREADS * COUNT; i++) host[i] = static_cast<T>(-3 * i);
+  for (int i = 0; i < THREADS * COUNT; i++) host[i] = static_cast<T>(-3LL * i);
   Vector<T, COUNT> *device = nullptr;
   cudaMalloc(&device, 2 * sizeof host);
   cudaMemcpy(device, host, sizeof host, cudaMemcpyDefault);

@@ -115,9 +115,10 @@ static void interface(char **) {
   FILE *file = fopen("copy", "w+");
   CHECK(fwrite(data, 1, 5 * PAGE, file) == 5 * PAGE && fflush(file) == 0);
   Byte *other = map("other", 5 * PAGE, D_WRITE | D_CREATE | D_F_USEHOSTBUF);
-  rewind(file);
+  CHECK(fseek(file, 0, SEEK_SET) == 0);
   CHECK(fread(other, 1, 5 * PAGE, file) == 5 * PAGE && memcmp(other, data, 5 * PAGE) == 0);
-  CHECK(dragon_unmap(other) == D_OK && dragon_unmap(other) == D_ERR_INTVAL && byte_of("other", 1) == 'i');
+  CHECK(dragon_unmap(other) == D_OK);
+  CHECK(dragon_unmap(other) == D_ERR_INTVAL && byte_of("other", 1) == 'i');
 
   // Namespaces come back, and run out with an error.
   for (int round = 0; round < 130; round++) CHECK(dragon_unmap(map("in", 1, D_READ)) == D_OK);

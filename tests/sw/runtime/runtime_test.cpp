@@ -90,9 +90,9 @@ TEST(RuntimeHip, RunsOnEachMachineAndIsToldItsShape) {
 TEST(RuntimeHip, IsKnownInACppFileByItsHeader) {
   ScratchFolder folder;
   const std::string source = folder.write("hello.cpp",
-             "#include <hip/hip_runtime.h>\n"
-             "__global__ void hello() { printf(\"%llx\\n\", __ballot(1)); }\n"
-             "int main() { hipLaunchKernelGGL(hello, 1, 1, 0, 0); }\n");
+                                          "#include <hip/hip_runtime.h>\n"
+                                          "__global__ void hello() { printf(\"%llx\\n\", __ballot(1)); }\n"
+                                          "int main() { hipLaunchKernelGGL(hello, 1, 1, 0, 0); }\n");
   Outcome outcome = run_gpuvp({"run", "--config", "small", "--mode", "lt", source});
   EXPECT_EQ(outcome.out, "1\n") << outcome;
 }

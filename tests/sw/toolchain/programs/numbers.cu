@@ -57,6 +57,7 @@ __global__ void integers() {
 }
 
 // X(function, lowest and highest power of two to try, error allowed in units of the last place)
+// clang-format off
 #define SINGLE_FUNCTIONS(X)                                                                             \
   X(exp, -30, 7, 2)                                                                                     \
   X(exp2, -30, 8, 1)                                                                                    \
@@ -64,6 +65,7 @@ __global__ void integers() {
   X(log, -149, 127, 1.5) X(log, -1, 1, 1.5) X(log2, -2, 2, 2) X(log10, -2, 2, 2.5) X(sin, -10, 17, 2)   \
       X(cos, -10, 17, 2) X(sin, 15, 127, 2) X(tan, -10, 30, 4) X(tanh, -20, 5, 2.5) X(atan, -10, 10, 2) \
           X(erf, -4, 3, 2) X(rsqrt, -149, 127, 1)
+// clang-format on
 // The C library, which is the judge, is itself up to a unit out.
 #define DOUBLE_FUNCTIONS(X) \
   X(exp, -30, 10, 1)        \

@@ -43,7 +43,7 @@ __global__ void votes() {
   DEVICE_CHECK(__uni_sync(FULL, self < 40) == (self / 32 != 1) && __any(lane == 3) && !__all(lane));
   const unsigned quarter = 0xffu << self % 32 / 8 * 8;
   DEVICE_CHECK(__ballot_sync(quarter, self & 1) == (quarter & 0xaaaaaaaa));
-  DEVICE_CHECK(__match_any_sync(FULL, self / 8 * 1e100) == quarter);
+  DEVICE_CHECK(__match_any_sync(FULL, (self >> 3) * 1e100) == quarter);
   int alike;
   DEVICE_CHECK(__match_all_sync(quarter, self / 8, &alike) == quarter && alike);
   DEVICE_CHECK(__match_all_sync(FULL, self / 8, &alike) == 0 && !alike);
