@@ -16,6 +16,13 @@ std::string format_percent(uint64_t part, uint64_t whole);
 // "1 launch", "8 launches".
 std::string count_of(uint64_t count, const char *singular, const char *plural);
 
+template <class Items, class Format>
+std::string join(const Items &items, const char *separator, Format format) {
+  std::string text;
+  for (const auto &item : items) text += (text.empty() ? "" : separator) + format(item);
+  return text;
+}
+
 // With control characters replaced, so that a guest's text cannot steer a terminal.
 std::string printable(std::string text);
 

@@ -5,13 +5,6 @@
 namespace gpuvp {
 namespace {
 
-template <class Items, class Format>
-std::string join(const Items &items, const char *separator, Format format) {
-  std::string text;
-  for (const auto &item : items) text += (text.empty() ? "" : separator) + format(item);
-  return text;
-}
-
 std::string counters_json(const CounterValues &counters, const char *separator) {
   return join(counters, separator,
               [](const auto &entry) { return '"' + entry.first + "\": " + std::to_string(entry.second); });

@@ -53,7 +53,8 @@
   X(write_backs, "gpu.l2.write_backs", "sectors", AT_ONLY, "Dirty sectors sent to DRAM") \
   X(buffered_lines, "gpu.l2.buffered_lines", "lines", AT_ONLY, "Lines whose C bit a `__stcp` set") \
   X(consumed_lines, "gpu.l2.buffered_lines_read", "lines", AT_ONLY, "Lines whose C bit a load that hit cleared") \
-  X(lost_lines, "gpu.l2.buffered_lines_evicted", "lines", AT_ONLY, "Lines that a load replaced, their C bit still set") \
+  X(lost_lines, "gpu.l2.buffered_lines_evicted", "lines", AT_ONLY, \
+    "Lines that a load replaced, their C bit still set") \
   X(bypassed_reads, "gpu.l2.bypassed_reads", "sectors", AT_ONLY, "Sectors fetched for loads, and not kept") \
   X(bypassed_writes, "gpu.l2.bypassed_writes", "sectors", AT_ONLY, "Stored sectors that went straight to DRAM") \
   X(host_hits, "gpu.l2.host_hits", "sectors", AT_ONLY, "Those of the hits that were the host's cores'") \

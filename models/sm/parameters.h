@@ -50,7 +50,8 @@ const char *atomics_scheme_name(uint32_t index);
     "From a branch or jump to the warp's next instruction") \
   X(CYCLES, predicate_cycles, "gpu.sm.predicate_cycles", 12, RANGE(0, 1000), \
     "What its comparison adds to a branch forwards over more than one instruction") \
-  X(CYCLES, index_cycles, "gpu.sm.index_cycles", 25, RANGE(1, 1000), "Latency of reading a thread's or a block's index") \
+  X(CYCLES, index_cycles, "gpu.sm.index_cycles", 25, RANGE(1, 1000), \
+    "Latency of reading a thread's or a block's index") \
   X(CYCLES, warp_start_cycles, "gpu.sm.warp_start_cycles", 8, RANGE(0, 1000), \
     "Between the starts of two warps on one SM") \
   X(CYCLES, barrier_cycles, "gpu.sm.barrier_cycles", 20, RANGE(1, 1000), \

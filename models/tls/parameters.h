@@ -20,7 +20,8 @@
   X(squashes, "host.tls.squashes", "threads", BOTH_MODES, \
     "Threads thrown away for a violation or a misprediction, their own or an earlier thread's") \
   X(violations, "host.tls.violations", "stores", BOTH_MODES, "Stores to a byte that a later thread had loaded") \
-  X(mispredictions, "host.tls.mispredictions", "threads", BOTH_MODES, "Threads that had used a register's wrong value") \
+  X(mispredictions, "host.tls.mispredictions", "threads", BOTH_MODES, \
+    "Threads that had used a register's wrong value") \
   X(overflows, "host.tls.overflows", "threads", BOTH_MODES, "Threads that had to wait for a full buffer") \
   X(fallbacks, "host.tls.fallbacks", "threads", BOTH_MODES, \
     "Iterations that one core finished alone, after a system call, fault, atomic, fence, device access or interrupt") \

@@ -105,15 +105,8 @@ PlannedLoop read_loop(const JsonValue &object) {
   return loop;
 }
 
-template <class Items, class Format>
-std::string joined(const Items &items, const char *separator, Format format) {
-  std::string text;
-  for (const auto &item : items) text += (text.empty() ? "" : separator) + format(item);
-  return text;
-}
-
 std::string address_json(uint64_t address) { return '"' + address_text(address) + '"'; }
-std::string addresses_json(const std::vector<uint64_t> &list) { return '[' + joined(list, ", ", address_json) + ']'; }
+std::string addresses_json(const std::vector<uint64_t> &list) { return '[' + join(list, ", ", address_json) + ']'; }
 
 std::string stride_json(const std::pair<unsigned, uint64_t> &stride) {
   return json_string(isa_register_name(stride.first)) + ": " + std::to_string(static_cast<int64_t>(stride.second));
@@ -129,15 +122,15 @@ std::string loop_json(const PlannedLoop &loop) {
                      ", \"function\": " + json_string(loop.function) + ", \"source\": " + json_string(loop.source) +
                      next + "\"speculate\": " + (loop.speculate ? "true" : "false") +
                      ", \"note\": " + json_string(loop.note);
-  if (!loop.strides.empty()) text += next + "\"predict\": {" + joined(loop.strides, ", ", stride_json) + '}';
+  if (!loop.strides.empty()) text += next + "\"predict\": {" + join(loop.strides, ", ", stride_json) + '}';
   if (!loop.synchronised.empty()) {
     const auto load_json = [](const auto &load) {
       return address_json(load.first) + ": " + addresses_json(load.second);
     };
-    text += next + "\"synchronise\": {" + joined(loop.synchronised, ", ", load_json) + '}';
+    text += next + "\"synchronise\": {" + join(loop.synchronised, ", ", load_json) + '}';
   }
   if (loop.calls) text += next + "\"calls\": " + addresses_json(*loop.calls);
-  if (!loop.invocations.empty()) text += next + "\"invocations\": \"" + joined(loop.invocations, ",", span_text) + '"';
+  if (!loop.invocations.empty()) text += next + "\"invocations\": \"" + join(loop.invocations, ",", span_text) + '"';
   return text + "\n    }";
 }
 
@@ -168,7 +161,7 @@ LoopPlan read_loop_plan(const std::string &path) {
 
 std::string loop_plan_json(const LoopPlan &plan) {
   return "{\n  \"format\": 1,\n  \"program\": " + json_string(plan.program) +
-         ",\n  \"code\": " + json_string(plan.digest) + ",\n  \"loops\": [" + joined(plan.loops, ",", loop_json) +
+         ",\n  \"code\": " + json_string(plan.digest) + ",\n  \"loops\": [" + join(plan.loops, ",", loop_json) +
          "\n  ]\n}\n";
 }
 

@@ -3,7 +3,16 @@
 
 #include "common.h"
 
-enum { MOST_KIB = 256, WINDOW = 4096, HASHES = 4096, SHORTEST = 3, LONGEST = 34, CHAIN = 24, BLOCK = 512, SYMBOLS = 288 };
+enum {
+  MOST_KIB = 256,
+  WINDOW = 4096,
+  HASHES = 4096,
+  SHORTEST = 3,
+  LONGEST = 34,
+  CHAIN = 24,
+  BLOCK = 512,
+  SYMBOLS = 288
+};
 
 static unsigned char text[MOST_KIB * 1024 + LONGEST], restored[sizeof text];
 static int heads[HASHES], previous[WINDOW];
@@ -14,10 +23,12 @@ static struct token {
 static void write_text(int bytes) {
   static char words[300][10];
   for (int word = 0; word < 300; word++) {
-    for (uint32_t i = 0, length = 2 + random_below(7); i < length; i++) words[word][i] = "eeeettaaoinshrdlcumw"[random_below(20)];
+    for (uint32_t i = 0, length = 2 + random_below(7); i < length; i++)
+      words[word][i] = "eeeettaaoinshrdlcumw"[random_below(20)];
   }
   for (int at = 0; at < bytes; text[at++] = ' ') {
-    for (const char *letter = words[random_below(1 + random_below(300))]; *letter; letter++) text[at++] = (unsigned char)*letter;
+    for (const char *letter = words[random_below(1 + random_below(300))]; *letter; letter++)
+      text[at++] = (unsigned char)*letter;
   }
 }
 

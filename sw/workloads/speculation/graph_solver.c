@@ -1,4 +1,5 @@
-// A flow of least cost, by successive shortest paths with Bellman-Ford over linked arcs. The argument is the number of nodes.
+// A flow of least cost, by successive shortest paths with Bellman-Ford over linked arcs. The argument is the number of
+// nodes.
 #include "common.h"
 
 enum { MOST_NODES = 20000, DEGREE = 5, PATHS = 5, FAR = 1 << 28 };

@@ -21,7 +21,8 @@ __global__ void find_nearest(const unsigned *reads, const unsigned *patterns, in
 
 static unsigned pack(const char *letters) {
   unsigned packed = 0;
-  for (int i = 0; i < BASES; i++) packed = packed << 2 | (letters[i] == 'A' ? 0 : letters[i] == 'C' ? 1 : letters[i] == 'G' ? 2 : 3);
+  for (int i = 0; i < BASES; i++)
+    packed = packed << 2 | (letters[i] == 'A' ? 0 : letters[i] == 'C' ? 1 : letters[i] == 'G' ? 2 : 3);
   return packed;
 }
 

@@ -24,8 +24,10 @@
   X(NVME_CSTS_SHUTTING_DOWN, NVME_CSTS_SHST_OCCUR << NVME_CSTS_SHST_SHIFT) \
   X(NVME_CSTS_SHUT_DOWN, NVME_CSTS_SHST_CMPLT << NVME_CSTS_SHST_SHIFT) \
   X(NVME_AQA_VALUE(3, 5), 2 << NVME_AQA_ASQS_SHIFT | 4 << NVME_AQA_ACQS_SHIFT) \
-  X(NVME_ADMIN_DELETE_SUBMISSION_QUEUE, nvme_admin_delete_sq) X(NVME_ADMIN_CREATE_SUBMISSION_QUEUE, nvme_admin_create_sq) \
-  X(NVME_ADMIN_DELETE_COMPLETION_QUEUE, nvme_admin_delete_cq) X(NVME_ADMIN_CREATE_COMPLETION_QUEUE, nvme_admin_create_cq) \
+  X(NVME_ADMIN_DELETE_SUBMISSION_QUEUE, nvme_admin_delete_sq) \
+  X(NVME_ADMIN_CREATE_SUBMISSION_QUEUE, nvme_admin_create_sq) \
+  X(NVME_ADMIN_DELETE_COMPLETION_QUEUE, nvme_admin_delete_cq) \
+  X(NVME_ADMIN_CREATE_COMPLETION_QUEUE, nvme_admin_create_cq) \
   X(NVME_ADMIN_GET_LOG_PAGE, nvme_admin_get_log_page) X(NVME_ADMIN_IDENTIFY, nvme_admin_identify) \
   X(NVME_ADMIN_ABORT, nvme_admin_abort_cmd) X(NVME_ADMIN_AWAIT_EVENT, nvme_admin_async_event) \
   X(NVME_ADMIN_SET_FEATURES, nvme_admin_set_features) X(NVME_ADMIN_GET_FEATURES, nvme_admin_get_features) \
@@ -33,7 +35,8 @@
   X(NVME_FORCE_UNIT_ACCESS, (uint64_t)NVME_IO_FUA << 16) X(NVME_ALL_NAMESPACES, (uint32_t)NVME_NSID_ALL) \
   X(NVME_IDENTIFY_NAMESPACE, NVME_IDENTIFY_CNS_NS) X(NVME_IDENTIFY_CONTROLLER, NVME_IDENTIFY_CNS_CTRL) \
   X(NVME_IDENTIFY_ACTIVE_NAMESPACES, NVME_IDENTIFY_CNS_NS_ACTIVE_LIST) \
-  X(NVME_LOG_ERRORS, NVME_LOG_LID_ERROR) X(NVME_LOG_HEALTH, NVME_LOG_LID_SMART) X(NVME_LOG_FIRMWARE, NVME_LOG_LID_FW_SLOT) \
+  X(NVME_LOG_ERRORS, NVME_LOG_LID_ERROR) X(NVME_LOG_HEALTH, NVME_LOG_LID_SMART) \
+  X(NVME_LOG_FIRMWARE, NVME_LOG_LID_FW_SLOT) \
   X(NVME_FEATURE_ARBITRATION, NVME_FEAT_FID_ARBITRATION) X(NVME_FEATURE_WRITE_CACHE, NVME_FEAT_FID_VOLATILE_WC) \
   X(NVME_FEATURE_QUEUES, NVME_FEAT_FID_NUM_QUEUES) X(NVME_FEATURE_EVENTS, NVME_FEAT_FID_ASYNC_EVENT) \
   X(NVME_EVENT_NO_SUCH_DOORBELL, NVME_LOG_LID_ERROR << 16 | NVME_AER_ERROR_INVALID_DB_REG << 8 | NVME_AER_ERROR) \
@@ -56,13 +59,16 @@
   X(NVME_STATUS_BAD_LOG_PAGE, THEIR_STATUS(CMD_SPECIFIC, INVALID_LOG_PAGE)) \
   X(NVME_STATUS_QUEUE_IN_USE, THEIR_STATUS(CMD_SPECIFIC, INVALID_QUEUE)) \
   X(NVME_STATUS_READ_ONLY, THEIR_STATUS(CMD_SPECIFIC, READ_ONLY)) \
-  X(NVME_STATUS_WRITE_FAULT, THEIR_STATUS(MEDIA, WRITE_FAULT)) X(NVME_STATUS_READ_ERROR, THEIR_STATUS(MEDIA, READ_ERROR)) \
+  X(NVME_STATUS_WRITE_FAULT, THEIR_STATUS(MEDIA, WRITE_FAULT)) \
+  X(NVME_STATUS_READ_ERROR, THEIR_STATUS(MEDIA, READ_ERROR)) \
   X(NVME_STATUS_DO_NOT_RETRY, NVME_SC_DNR) \
-  X(PLACE(submission, flags), PLACE(passthru_cmd, flags)) X(PLACE(submission, namespace_id), PLACE(passthru_cmd, nsid)) \
+  X(PLACE(submission, flags), PLACE(passthru_cmd, flags)) \
+  X(PLACE(submission, namespace_id), PLACE(passthru_cmd, nsid)) \
   X(PLACE(submission, metadata), PLACE(passthru_cmd, metadata)) X(PLACE(submission, prp1), PLACE(passthru_cmd, addr)) \
   X(PLACE(submission, cdw10), PLACE(passthru_cmd, cdw10)) X(PLACE(submission, cdw15), PLACE(passthru_cmd, cdw15)) \
   X(sizeof(struct nvme_controller_identity), sizeof(struct nvme_id_ctrl)) \
-  X(PLACE(controller_identity, serial_number), PLACE(id_ctrl, sn)) X(PLACE(controller_identity, model), PLACE(id_ctrl, mn)) \
+  X(PLACE(controller_identity, serial_number), PLACE(id_ctrl, sn)) \
+  X(PLACE(controller_identity, model), PLACE(id_ctrl, mn)) \
   X(PLACE(controller_identity, firmware_revision), PLACE(id_ctrl, fr)) \
   X(PLACE(controller_identity, max_transfer_log2_pages), PLACE(id_ctrl, mdts)) \
   X(PLACE(controller_identity, event_request_limit), PLACE(id_ctrl, aerl)) \
@@ -73,7 +79,8 @@
   X(PLACE(controller_identity, has_write_cache), PLACE(id_ctrl, vwc)) \
   X(sizeof(struct nvme_namespace_identity), sizeof(struct nvme_id_ns)) \
   X(PLACE(namespace_identity, capacity_blocks), PLACE(id_ns, ncap)) \
-  X(PLACE(namespace_identity, used_blocks), PLACE(id_ns, nuse)) X(PLACE(namespace_identity, format), PLACE(id_ns, flbas)) \
+  X(PLACE(namespace_identity, used_blocks), PLACE(id_ns, nuse)) \
+  X(PLACE(namespace_identity, format), PLACE(id_ns, flbas)) \
   X(PLACE(namespace_identity, formats[1].log2_block_bytes), PLACE(id_ns, lbaf[1].ds)) \
   X(sizeof(struct nvme_health_log), sizeof(struct nvme_smart_log)) \
   X(PLACE(health_log, spare_percent), PLACE(smart_log, avail_spare)) \
