@@ -48,13 +48,18 @@ static void cancel(struct batch *batch, uint16_t address_space, uint64_t address
   write_register(batch->driver, GPU_FAULT_CANCEL, address_space);
 }
 
+static const char *reason_to_give_up(const struct gpuvp_driver *driver, enum gpuvp_status status) {
+  if (status == GPUVP_FAULT_STORAGE) return "the GPU's page fault met an I/O error";
+  return driver_anonymous_available_bytes(driver) >= GPU_LARGE_PAGE_BYTES
+             ? "gpu.memory.size has no room for the GPU's page fault, and nothing in it can be evicted"
+             : "neither gpu.memory.size nor host.memory.size has room for the GPU's page fault";
+}
+
 static void give_up(struct batch *batch, struct gpuvp_context *context, uint64_t address, enum gpuvp_status status) {
   const struct gpuvp_services *services = &batch->driver->services;
   bool is_storage = status == GPUVP_FAULT_STORAGE;
   if (!context->queue.fault && services->report) {
-    services->report(services->system, context->process, address,
-                     is_storage ? "the GPU's page fault met an I/O error"
-                                : "neither gpu.memory.size nor host.memory.size has room for the GPU's page fault");
+    services->report(services->system, context->process, address, reason_to_give_up(batch->driver, status));
   }
   if (!context->queue.fault) context->queue.fault = is_storage ? GPUVP_FAULT_STORAGE : GPUVP_FAULT_OUT_OF_MEMORY;
   context->counters->cancelled_faults++;

@@ -227,6 +227,7 @@ bool driver_queue_drain(struct command_queue *queue) { return driver_queue_wait(
 
 static enum gpuvp_status fault_of(uint32_t error) {
   switch (error) {
+  case GPU_ERROR_COPY_ADDRESS:
   case GPU_ERROR_ILLEGAL_ADDRESS: return GPUVP_FAULT_ILLEGAL_ADDRESS;
   case GPU_ERROR_MISALIGNED_ADDRESS: return GPUVP_FAULT_MISALIGNED_ADDRESS;
   case GPU_ERROR_ILLEGAL_INSTRUCTION: return GPUVP_FAULT_ILLEGAL_INSTRUCTION;

@@ -133,7 +133,8 @@ static void interface(char **) {
 static void scribble(char **words) {
   Byte *data = map("in", PAGE, D_READ);
   if (strcmp(words[0], "host") == 0) *data += 1;
-  launch(data, data, 8, 1);
+  if (strcmp(words[0], "fill") == 0) cudaMemset(data, 1, 8);
+  if (strcmp(words[0], "gpu") == 0) launch(data, data, 8, 1);
   printf("%s\n", cudaGetErrorName(cudaDeviceSynchronize()));
 }
 

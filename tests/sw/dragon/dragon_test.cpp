@@ -145,6 +145,7 @@ TEST_F(Dragon, LeavesWhatWasFlushedWhenTheSimulatorIsKilled) {
 TEST_F(Dragon, RefusesStoresToAReadOnlyMapping) {
   folder.write("in", "unchanged");
   EXPECT_EQ(pass({"scribble", "gpu"}), "cudaErrorIllegalAddress\n");
+  EXPECT_EQ(pass({"scribble", "fill"}), "cudaErrorIllegalAddress\n");
   EXPECT_EQ(run({"scribble", "host"}).status, 128 + SIGSEGV);
   EXPECT_EQ(folder.read("in"), "unchanged");
   EXPECT_EQ(counter("nvme.write_bytes"), 0u);
