@@ -92,10 +92,31 @@ static uint64_t waiting_lanes(const struct paths *paths) {
   return lanes;
 }
 
+// What has no mask was written for warps in lockstep, where no lane is left behind in a loop. The exception is
+// __activemask, a ballot of a negative number, which a lane may ask for while it holds a lock that the others want.
+static bool awaits_yielded_lanes(struct warp *warp) {
+  const struct paths *paths = &warp->paths;
+  const struct operation *operation = paths->running.operation;
+  const int lane = __builtin_ctzll(paths->running.lanes);
+  if (integer_row(warp->registers, operation->offset[OPERAND_RS3])[lane]) return false;
+  if (operation->compute.opcode == OP_BALLOT &&
+      (int64_t)integer_row(warp->registers, operation->offset[OPERAND_RS1])[lane] < 0) {
+    return false;
+  }
+  for (const struct path *path = paths->waiting; path != paths->waiting + paths->waiting_count; path++) {
+    if (path->state == PATH_YIELDED && !path_goes_before(&paths->running, path)) return true;
+  }
+  return false;
+}
+
 void collective_execute(struct sm *sm, struct warp *warp) {
   struct paths *paths = &warp->paths;
   struct operation *operation = paths->running.operation;
   const bool only_waits = operation->compute.opcode == OP_WARP_SYNC;
+  if (paths->waiting_count && !only_waits && awaits_yielded_lanes(warp)) {
+    paths_yield(paths);
+    return;
+  }
   struct meeting meeting;
   meeting.lanes = 0;
   if ((paths->waiting_count || !only_waits) && (join(&meeting, warp, &paths->running) & waiting_lanes(paths))) {

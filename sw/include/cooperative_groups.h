@@ -280,7 +280,7 @@ GPUVP_DEVICE thread_block this_thread_block(block_tile_memory<SIZES...> &) {
 }
 GPUVP_DEVICE thread_block_tile<1> this_thread() { return thread_block_tile<1>(thread_block()); }
 GPUVP_DEVICE coalesced_group coalesced_threads() {
-  return coalesced_group(details::group_of_lanes(__gpuvp_ballot(0, 1)));
+  return coalesced_group(details::group_of_lanes(__gpuvp_active_lanes()));
 }
 
 template <unsigned SIZE, class Parent>

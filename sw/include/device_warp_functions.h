@@ -39,7 +39,10 @@ GPUVP_DEVICE unsigned long long __gpuvp_vote(unsigned long long mask, unsigned l
   return lanes;
 }
 
-// With a mask of 0, these give the lanes of the whole warp that are here now.
+// The lanes of the whole warp that are here now. A negative vote waits for none that are still in a loop.
+GPUVP_DEVICE unsigned long long __gpuvp_active_lanes() { return __gpuvp_vote<KERNEL_VOTE_BALLOT>(0, ~0ull); }
+
+// With a mask of 0, these span the whole warp.
 GPUVP_DEVICE unsigned long long __gpuvp_ballot(unsigned long long mask, bool predicate) {
   return __gpuvp_vote<KERNEL_VOTE_BALLOT>(mask, predicate);
 }
@@ -129,7 +132,7 @@ GPUVP_DEVICE void __syncwarp(Mask mask = (Mask)-1) {
 GPUVP_DEVICE unsigned __ballot(int predicate) {
   return (unsigned)(__gpuvp_ballot(0, predicate) >> (__gpuvp_lane() & 32));
 }
-GPUVP_DEVICE unsigned __activemask() { return __ballot(1); }
+GPUVP_DEVICE unsigned __activemask() { return (unsigned)(__gpuvp_active_lanes() >> (__gpuvp_lane() & 32)); }
 GPUVP_DEVICE int __any(int predicate) { return __gpuvp_ballot(0, predicate) != 0; }
 GPUVP_DEVICE int __all(int predicate) { return __gpuvp_ballot(0, !predicate) == 0; }
 

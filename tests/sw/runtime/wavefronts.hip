@@ -29,6 +29,15 @@ __global__ void survey(Findings *findings) {
   }
 }
 
+// Lanes leave the loop at different turns, and go on as one.
+__global__ void probe(int *slots) {
+  int probes = 0;
+  while (atomicCAS(&slots[probes], 0, 1)) probes++;
+  for (int step = warpSize / 2; step; step /= 2) probes += __shfl_xor(probes, step);
+  for (int turn = 0; turn < threadIdx.x; turn++) __threadfence();
+  slots[threadIdx.x] = probes + (int)__popcll(__ballot(1));
+}
+
 __global__ void dawdle() {
   for (long long start = clock64(); clock64() - start < 100000;) {
   }
@@ -54,6 +63,13 @@ int main() {
   CHECK(findings->mixed == make_float4(1, 3, 5, 7));
   WORKS(hipHostFree(findings));
   CHECK(strcmp(hipGetErrorName(hipFree(&lanes)), "hipErrorInvalidValue") == 0 && hipGetLastError() != hipSuccess);
+
+  int *slots = nullptr, first = 0;
+  WORKS(hipMalloc(&slots, lanes * sizeof *slots));
+  WORKS(hipMemset(slots, 0, lanes * sizeof *slots));
+  probe<<<1, lanes>>>(slots);
+  WORKS(hipMemcpy(&first, slots, sizeof first, hipMemcpyDeviceToHost));
+  CHECK(first == lanes * (lanes - 1) / 2 + lanes);
 
   // The legacy stream would wait for the other.
   hipStream_t other = nullptr;
