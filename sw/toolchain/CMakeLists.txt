@@ -18,8 +18,8 @@ foreach(library m c gcc)
 endforeach()
 
 # Nothing here links gpuvp_models, or every change to a model would compile every CUDA program again.
-add_library(gpuvp_compiler STATIC compile.c compiler.c device_unit.c elf_file.c launch_brackets.c link.c list.c
-                                  managed_symbols.c missing_features.c options.c system.c
+add_library(gpuvp_compiler STATIC compile.c compiler.c device_unit.c elf_file.c link.c list.c
+                                  managed_symbols.c missing_features.c options.c spelling.c system.c
                                   ${PROJECT_SOURCE_DIR}/models/common/allocate.c)
 target_include_directories(gpuvp_compiler PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_options(gpuvp_compiler PRIVATE ${GPUVP_WARNINGS})

@@ -8,9 +8,9 @@
 
 #include "sw/toolchain/device_unit.h"
 #include "sw/toolchain/job.h"
-#include "sw/toolchain/launch_brackets.h"
 #include "sw/toolchain/managed_symbols.h"
 #include "sw/toolchain/missing_features.h"
+#include "sw/toolchain/spelling.h"
 
 static void start_command(struct job *job, word_list *command, enum input_kind kind) {
   const struct options *options = job->options;
@@ -58,6 +58,10 @@ static void add_device_flags(struct job *job, word_list *command) {
   words_add(command, "-fno-finite-loops");
   // Lanes pass a shuffle a variable that only one has set. Clang would conclude that all take that one's branch.
   words_add(command, "-Xclang", "-no-enable-noundef-analysis");
+  // Clang would take `int least = INFINITY` for undefined, and drop it before the device linker could saturate it.
+  words_add(command, "-fno-strict-float-cast-overflow");
+  // Else an explicit instance of a class template would lack the constructor that other files call.
+  words_add(command, "-Xclang", "-mno-constructor-aliases");
   // The device linker optimises, once it has all the units. It finds kernels' parameters by the debugging information.
   words_add(command, "-O3", "-emit-llvm", "-Xclang", "-disable-llvm-passes");
   words_add(command, "-gdwarf-4", "-fstandalone-debug", "-fdebug-compilation-dir=.");
@@ -106,9 +110,9 @@ static bool show_messages(const char *path) {
   return messages.size > 0;
 }
 
-static void add_closed_up_copy(struct job *job, word_list *copy_flags, const char *path) {
+static void add_respelt_copy(struct job *job, word_list *copy_flags, const char *path) {
   struct bytes text = {0};
-  if (access(path, R_OK) == 0 && read_file(path, &text) && close_up_launch_brackets(text.data)) {
+  if (access(path, R_OK) == 0 && read_file(path, &text) && respell_for_clang(text.data)) {
     const char *copy = job_text(job, "%s/copy-%zu", job->scratch_folder, copy_flags->count);
     if (write_file(copy, text.data, text.size)) {
       words_add(copy_flags, "-Xclang", "-remap-file", "-Xclang", job_text(job, "%s;%s", path, copy));
@@ -117,18 +121,18 @@ static void add_closed_up_copy(struct job *job, word_list *copy_flags, const cha
   free(text.data);
 }
 
-// Adds flags that put a copy in the place of each file whose launches clang cannot read.
-static void add_closed_up_copies(struct job *job, word_list *copy_flags, const char *source, const char *header_list) {
+// Adds flags that put a copy in the place of each file whose spelling clang cannot read.
+static void add_respelt_copies(struct job *job, word_list *copy_flags, const char *source, const char *header_list) {
   word_list paths = {0};
   words_add(&paths, source);
   struct bytes headers = {0};
   if (access(header_list, F_OK) == 0 && read_file(header_list, &headers)) words_add_split(&paths, headers.data, "\n");
-  LIST_EACH (path, paths) add_closed_up_copy(job, copy_flags, *path);
+  LIST_EACH (path, paths) add_respelt_copy(job, copy_flags, *path);
   free(headers.data);
   words_free(&paths);
 }
 
-// Runs one side's command. If that fails for the spelling of a launch, it runs again, and `copy_flags` has grown.
+// Runs one side's command. If that fails for such a spelling, it runs again, and `copy_flags` has grown.
 static bool compile_side(struct job *job, word_list *command, const struct input *source, word_list *copy_flags,
                          const char *messages) {
   const char *header_list = job_text(job, "%s/headers", job->scratch_folder);
@@ -140,7 +144,7 @@ static bool compile_side(struct job *job, word_list *command, const struct input
   bool compiled = run_command(&first, run);
   if (!compiled) {
     size_t known = copy_flags->count;
-    add_closed_up_copies(job, copy_flags, source->name, header_list);
+    add_respelt_copies(job, copy_flags, source->name, header_list);
     words_add_list(command, copy_flags);
     if (copy_flags->count > known) compiled = run_command(command, run);
   }

@@ -111,6 +111,7 @@ static const struct flag FLAGS[] = {
     {{"-prec-sqrt", "--prec-sqrt"}, "", IGNORE, NULL},
     {{"-Xcudafe", "--cudafe-options"}, "", IGNORE, NULL},
     {{"-diag-suppress", "--diag-suppress"}, "", IGNORE, NULL},
+    {{"--Werror"}, "", IGNORE, NULL},
     {{"-Xnvlink", "--nvlink-options"}, "", IGNORE, NULL},
     {{"-Xfatbin", "--fatbin-options"}, "", IGNORE, NULL},
     {{"--offload-arch", "--amdgpu-target"}, "", IGNORE, NULL},
@@ -184,6 +185,15 @@ static bool is_for_x86(const char *flag) {
 static bool is_for_gcc(const char *flag) {
   return starts_with(flag, "-f") || starts_with(flag, "-W") || is_for_x86(flag) ||
          IS_ONE_OF(flag, "-pthread", "-pedantic", "-pipe", "-static", "-ggdb", "-g3");
+}
+
+// nvcc's -Werror is followed by kinds of its own warnings, where GCC's stands alone.
+static bool names_nvcc_warnings(const char *word) {
+  char *first = format_text("%.*s", (int)strcspn(word, ","), word);
+  bool is_kind = IS_ONE_OF(first, "all-warnings", "cross-execution-space-call", "reorder", "default-stream-launch",
+                           "missing-launch-bounds", "ext-lambda-captures-this", "deprecated-declarations");
+  free(first);
+  return is_kind;
 }
 
 static void add_host_compiler_flag(struct options *options, const char *flag) {
@@ -355,6 +365,7 @@ bool options_parse(struct options *options, int count, const char *const words[]
       add_input(options, input_kind_of(word), word);
       continue;
     }
+    if (IS_ONE_OF(word, "-Werror") && i + 1 < count && names_nvcc_warnings(words[i + 1])) word = "--Werror";
     const struct flag *flag = find_flag(word, &value);
     if (!flag && is_for_gcc(word)) {
       add_host_compiler_flag(options, word);

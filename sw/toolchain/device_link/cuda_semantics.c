@@ -1,6 +1,7 @@
 // Gives NVIDIA's results where C leaves them undefined, since programs rely on them: a shift by the width or more moves
 // every bit out, as in `word << (32 - used)`, and a conversion to an integer saturates. The optimiser would take either
 // for a licence to do anything, so they are spelt out before it runs.
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +23,16 @@ static LLVMValueRef build_intrinsic(struct program *program, const char *name, L
   unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
   LLVMValueRef function = LLVMGetIntrinsicDeclaration(program->module, id, types, type_count);
   return LLVMBuildCall2(program->builder, LLVMGlobalGetValueType(function), function, operands, count, "");
+}
+
+static bool calls(LLVMValueRef instruction, const char *prefix) {
+  return LLVMIsAIntrinsicInst(instruction) &&
+         strncmp(name_of(LLVMGetCalledValue(instruction)), prefix, strlen(prefix)) == 0;
+}
+
+static bool is_constant_nan(LLVMValueRef value) {
+  LLVMBool is_rounded;
+  return LLVMIsAConstantFP(value) && isnan(LLVMConstRealGetDouble(value, &is_rounded));
 }
 
 // Each of these builds a replacement for the instruction, or returns NULL to keep it.
@@ -49,6 +60,10 @@ static LLVMValueRef build_saturating_cast(struct program *program, LLVMValueRef 
   LLVMValueRef value = LLVMGetOperand(cast, 0);
   LLVMTypeRef types[] = {LLVMIntTypeInContext(program->context, bits < WORD_BITS ? WORD_BITS : bits),
                          LLVMTypeOf(value)};
+  // LLVM would make these 0, and the SM does not.
+  if (is_constant_nan(value) && (bits == REGISTER_BITS || LLVMGetTypeKind(types[1]) == LLVMDoubleTypeKind)) {
+    return LLVMConstInt(LLVMTypeOf(cast), bits < WORD_BITS ? 0 : 1ull << (bits - 1), false);
+  }
   value = build_intrinsic(program, opcode == LLVMFPToSI ? "llvm.fptosi.sat" : "llvm.fptoui.sat", types, 2, &value, 1);
   return LLVMBuildTruncOrBitCast(program->builder, value, LLVMTypeOf(cast), "");
 }
@@ -65,15 +80,12 @@ static void free_pure_assembly(LLVMValueRef call) {
 static LLVMValueRef build_defined(struct program *program, LLVMValueRef instruction) {
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
   if (opcode == LLVMCall) free_pure_assembly(instruction);
+  if (calls(instruction, "llvm.fptosi.sat.")) opcode = LLVMFPToSI;
+  if (calls(instruction, "llvm.fptoui.sat.")) opcode = LLVMFPToUI;
   if (opcode == LLVMFPToSI || opcode == LLVMFPToUI) return build_saturating_cast(program, instruction, opcode);
   if (opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMAShr)
     return build_full_shift(program, instruction, opcode);
   return NULL;
-}
-
-static bool calls(LLVMValueRef instruction, const char *prefix) {
-  return LLVMIsAIntrinsicInst(instruction) &&
-         strncmp(name_of(LLVMGetCalledValue(instruction)), prefix, strlen(prefix)) == 0;
 }
 
 // A conversion that follows can do the rounding itself.

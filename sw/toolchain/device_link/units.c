@@ -70,9 +70,10 @@ static void make_unique_and_external(LLVMValueRef global, size_t unit_index) {
 // Returns whether other units see it.
 static bool settle_linkage(LLVMValueRef global, const struct device_unit *unit, const word_list *wanted) {
   if (!LLVMIsAGlobalAlias(global)) LLVMSetComdat(global, NULL);
-  if (is_local(global)) return false;
+  // Clang makes a template's explicit instances local too. What is really so has a mangled name that none can want.
+  if (is_local(global) && strncmp(name_of(global), "_Z", strlen("_Z")) != 0) return false;
   if (!has_word(wanted, name_of(global))) {
-    LLVMSetLinkage(global, LLVMInternalLinkage);
+    if (!is_local(global)) LLVMSetLinkage(global, LLVMInternalLinkage);
     return false;
   }
   if (unit->from_library || LLVMGetLinkage(global) != LLVMExternalLinkage) LLVMSetLinkage(global, LLVMWeakODRLinkage);

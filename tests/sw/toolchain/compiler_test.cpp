@@ -103,13 +103,14 @@ TEST_F(Compiler, NamesThePartsOfCudaThatAreMissing) {
   expect_error({"lane.cu", "-lGL"}, "does not support graphics");
 }
 
-TEST_F(Compiler, TakesSpacesInTheBracketsOfALaunch) {
+TEST_F(Compiler, TakesSpellingsThatOnlyNvccKnows) {
   folder.write("d\xc3\xa9j\xc3\xa0 vu/launch.h",
                "\xef\xbb\xbf#define LAUNCH(text) print << <1'0 / 10, 1 >> > (text)\r\n");
   folder.write("a.cu", R"source(
     #include "launch.h"
     template <class T> int operator<<(T, dim3) { return 1; }
     __global__ void print(int line) { printf("%d \"<< < >> >%s\n", line, R"x(" << < >> >)x"); }
+    __global__ void align() { __shared__ alignas(2 * sizeof(int4)) char c[1]; static_assert(__alignof__(c) == 32); }
     int main() {  // it's << <
       LAUNCH(operator<< <int>(0, dim3('"')));
       print < < <1, 1>
@@ -117,7 +118,7 @@ TEST_F(Compiler, TakesSpacesInTheBracketsOfALaunch) {
     })source");
   expect_success({"a.cu", "-I", "d\xc3\xa9j\xc3\xa0 vu"});
   Outcome outcome = run_gpuvp({"run", "--config", "small", folder.path("a.out")});
-  EXPECT_EQ(outcome.out, "1 \"<< < >> >\" << < >> >\n8 \"<< < >> >\" << < >> >\n") << outcome;
+  EXPECT_EQ(outcome.out, "1 \"<< < >> >\" << < >> >\n9 \"<< < >> >\" << < >> >\n") << outcome;
 }
 
 TEST_F(Compiler, LeadsFromAFaultToItsSourceLine) {
@@ -176,7 +177,7 @@ TEST_F(Compiler, BuildsAsAMakefileWould) {
   EXPECT_TRUE(contains(cc({"-x", "cu", "-M", "kernel.cpp", "-I", "my headers"}).out, "my\\ headers/base.h"));
   EXPECT_TRUE(contains(cc({"-E", "kernel.cpp", "-I", "my headers"}).out, "*out = 30 + EXTRA"));
   EXPECT_GE(std::stoi(cc({"-dumpversion"}).out), 12);
-  expect_success({"-lib", "kernel.o", "-o", "libkernel.a"});
+  expect_success({"-lib", "-Werror", "reorder,all-warnings", "-Werror", "kernel.o", "-o", "libkernel.a"});
   expect_success({"-dlink", "kernel.o", "-o", "link.o"});
   expect_success({"-L.", "-lkernel", "main.c", "link.o", "-Wextra", "-fPIC", "-pthread", "-msse2", "-Xcompiler",
                   "-Wall,-march=native,-DHOST=2", "-lcudart", "-lm", "-o", "program"});

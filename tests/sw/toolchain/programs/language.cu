@@ -225,11 +225,16 @@ static void test_calls() {
 static __device__ int same_name = 1;
 static __global__ void same_kernel(int *out) { *out = same_name; }
 __device__ int from_second_file(int x);
+template <class T>
+struct Doubled {
+  T value;
+  __device__ explicit Doubled(T x);
+};
 extern __device__ int second_table[];
 __device__ int first_table[1];
 extern __constant__ int second_factor;
 void launch_second(int *out);
-__global__ void cross_files() { DEVICE_CHECK(from_second_file(second_table[1]) == 42); }
+__global__ void cross_files() { DEVICE_CHECK(from_second_file(second_table[1]) == Doubled<int>(21).value); }
 
 static void test_files() {
   Buffer<int> out(2);

@@ -21,6 +21,9 @@ __global__ void casts_and_shifts() {
   DEVICE_CHECK((int)hidden<double>(NAN) == INT_MIN && (unsigned long long)hidden<double>(NAN) == 1ull << 63);
   DEVICE_CHECK((int)huge == INT_MAX && (int)-huge == INT_MIN && (unsigned)-huge == 0 && (unsigned)huge == UINT_MAX);
   DEVICE_CHECK((unsigned char)hidden(300.0f) == 44 && (int)floorf(hidden(-1.5f)) == -2 && (int)ceilf(nan) == 0);
+  int least = INFINITY, large = 1e10;
+  DEVICE_CHECK(hidden(least) == INT_MAX && hidden(large) == INT_MAX && hidden((unsigned)-1.0f) == 0);
+  DEVICE_CHECK(hidden((unsigned char)300.0f) == 44 && hidden((int)NAN) == 0 && hidden((long long)NAN) == LLONG_MIN);
   DEVICE_CHECK(__float2int_rn(nan) == 0 && __float2int_rn(hidden(2.5f)) == 2 && __float2uint_ru(hidden(2.1f)) == 3);
   DEVICE_CHECK(__double2int_rd(hidden(-0.5)) == -1 && __float2ll_rz(-huge) == LLONG_MIN);
   DEVICE_CHECK(__int2float_ru(hidden(16777217)) == 16777218 && __uint2float_rz(UINT_MAX) == 4294967040.0f);

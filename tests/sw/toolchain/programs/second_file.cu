@@ -11,6 +11,13 @@ static __global__ void same_kernel(int *out) {
 __device__ int second_table[] = {0, 21};
 __device__ int from_second_file(int x) { return x * same_name; }
 
+template <class T>
+struct Doubled {
+  T value;
+  __device__ explicit Doubled(T x) : value(x + x) {}
+};
+template struct Doubled<int>;
+
 void launch_second(int *out) {
   int two = 2;
   cudaMemcpyToSymbol(same_name, &two, sizeof two);

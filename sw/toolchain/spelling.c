@@ -1,4 +1,4 @@
-#include "sw/toolchain/launch_brackets.h"
+#include "sw/toolchain/spelling.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -61,7 +61,28 @@ static bool close_up(char *start, char *end) {
   return to != end;
 }
 
-bool close_up_launch_brackets(char *source) {
+static char *skip_prefix(char *at, const char *prefix) {
+  return strncmp(at, prefix, strlen(prefix)) == 0 ? at + strlen(prefix) : NULL;
+}
+
+// The qualifiers are attributes, and only C's `_Alignas` may follow one. It takes the room of a space after a `)`.
+static bool respell_alignas(char *token) {
+  char *end = skip_prefix(token, "__shared__");
+  if (!end) end = skip_prefix(token, "__device__");
+  if (!end) end = skip_prefix(token, "__constant__");
+  if (!end) end = skip_prefix(token, "__managed__");
+  if (!end) return false;
+  char *word = end + strspn(end, SPACES), *bracket = skip_prefix(word, "alignas");
+  if (!bracket || is_in_word(*bracket)) return false;
+  char *spare = strstr(bracket, ") ");
+  if (!spare || spare > bracket + strcspn(bracket, "\n")) return false;
+  memmove(word + 1, word, (size_t)(spare + 1 - word));
+  word[0] = '_';
+  word[1] = 'A';
+  return true;
+}
+
+bool respell_for_clang(char *source) {
   bool changed = false, in_launch = false;
   for (char *at = source; *at;) {
     char *end = skip_bracket(at, in_launch ? '>' : '<');
@@ -69,6 +90,7 @@ bool close_up_launch_brackets(char *source) {
       changed |= close_up(at, end);
       in_launch = !in_launch;
     }
+    changed |= respell_alignas(at);
     at = end ? end : skip_token(at);
   }
   return changed;
